@@ -52,6 +52,13 @@ def make_teacher(name: str, task: Task, rng: np.random.Generator) -> Teacher | N
     return CodedTeacher(task, steer, rng if name == "sloppy" else None)
 
 
+def command_of(teacher: Teacher, name: str, readings: Readings) -> Velocity:
+    try:
+        return Velocity(*map(float, teacher(readings)))
+    except Exception as error:  # the user's code may raise anything
+        raise UserError(f"the teacher '{name}' failed: {error!r}. It must give (speed, turn).") from error
+
+
 def check_coded_teacher(name: str, task: Task) -> None:
     """Raises UserError unless `name` is a teacher that can show this task unattended."""
     if name not in ("coded", "sloppy") and ":" not in name:
