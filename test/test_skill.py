@@ -80,7 +80,7 @@ def test_a_changed_task_is_relearned_from_the_stored_driving(cli, folder, tmp_pa
         (["navigat"], "Did you mean 'navigate'?"),
         (["navigate", "--teacher", "slopy"], "Did you mean 'sloppy'?"),
         (["navigate", "--learner", "hedgr"], "Did you mean 'hedger'?"),
-        (["navigate", "--max-speed", "fast"], "'fast' is not a number"),
+        (["navigate", "--max-speed", "fast"], "--max-speed: 'fast' is not a number"),
         (["navigate", "--map", "missing.yaml"], "missing.yaml"),
     ],
 )

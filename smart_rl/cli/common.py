@@ -1,18 +1,24 @@
-"""What every subcommand shares: options, progress bars and the printing of results."""
+"""What every subcommand shares: options, opening a skill, progress bars and the printing of results."""
 
 from __future__ import annotations
 
+import atexit
+import gc
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from smart_rl.documents import Section
 from smart_rl.settings import Declared
+
+if TYPE_CHECKING:
+    from smart_rl.store.skill import Skill
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -36,6 +42,21 @@ class Number(click.FloatRange):
         return f"{self.min:g} to {self.max:g}"
 
 
+class _Flags(Section):
+    """Settings from the command line, whose errors spell each as it is typed."""
+
+    def fail(self, key: str, problem: str) -> NoReturn:
+        super().fail(_flag(key), problem)
+
+
+json_option = click.option(
+    "--json",
+    "as_json",
+    is_flag=True,
+    # It may also stand before the subcommand's name.
+    callback=lambda ctx, _, given: given or ctx.find_root().params.get("as_json", False),
+    help="Print one JSON object, and nothing else.",
+)
 skill_option = click.option(
     "--skill", required=True, metavar="DIR", help="The skill's folder; one that exists is resumed."
 )
@@ -62,10 +83,10 @@ allow_code_option = click.option(
 def reports(command: Command) -> Command:
     """Adds `--json`, and prints the mapping that the command returns."""
 
-    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+    @json_option
     @wraps(command)
     def run(as_json: bool, **arguments: Any) -> None:
-        as_json = as_json or click.get_current_context().find_root().params.get("as_json", False)
+        atexit.register(gc.freeze)  # collecting the libraries' objects at exit is a sixth of a short command
         result = command(**arguments)
         click.echo(json.dumps(result) if as_json else "\n".join(_lines(result)))
 
@@ -79,32 +100,44 @@ def declared_options(group: type[Declared], argument: str) -> Decorator:
         @wraps(command)
         def run(**arguments: Any) -> Any:
             given = {declared.name: arguments.pop(declared.name) for declared in fields(group)}
-            return command(**arguments, **{argument: Section(given, "command line", "--")})
+            return command(**arguments, **{argument: _Flags(given, "command line")})
 
         for declared in reversed(fields(group)):
             rules = declared.metadata
             shown = "|".join(rules["choices"]) or "N"
             unit = f" [{rules['unit']}]" if rules["unit"] else ""
-            run = click.option(
-                f"--{declared.name.replace('_', '-')}", metavar=shown, help=rules["help"] + unit
-            )(run)
+            run = click.option(_flag(declared.name), metavar=shown, help=rules["help"] + unit)(run)
         return run
 
     return decorate
 
 
+def load_skill(path: str, allow_code: Sequence[str], **wanted: Any) -> Skill:
+    """Open a skill, and name its damaged files. Given a `task`, `robot` and `settings`, it may be new."""
+    from smart_rl.store.skill import Skill
+
+    skill = Skill.resume(path, allowed_code=allow_code, **wanted) if wanted else Skill.open(path, allow_code)
+    tell(*skill.damaged)
+    return skill
+
+
 def progress(numbers: Sequence[int], description: str) -> Iterable[int]:
     """A progress bar on standard error, where that is a terminal."""
+    if not sys.stderr.isatty():
+        return numbers
     from rich.console import Console
     from rich.progress import track
 
-    console = Console(stderr=True)
-    return track(numbers, description, console=console, transient=True, disable=not console.is_terminal)
+    return track(numbers, description, console=Console(stderr=True), transient=True)
 
 
-def tell(messages: Iterable[str]) -> None:
+def tell(*messages: str) -> None:
     for message in messages:
         click.echo(message, err=True)
+
+
+def _flag(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
 
 
 def _lines(result: Mapping[str, Any], indent: str = "") -> Iterable[str]:
@@ -113,6 +146,8 @@ def _lines(result: Mapping[str, Any], indent: str = "") -> Iterable[str]:
         if isinstance(value, Mapping) and value:
             yield f"{indent}{key}"
             yield from _lines(value, indent + "  ")
+        elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+            yield from _lines({key: dict(enumerate(value, 1))}, indent)
         else:
             yield f"{indent}{key!s:{width}}  {_plain(value)}"
 

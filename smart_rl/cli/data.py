@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import click
@@ -11,6 +10,7 @@ from smart_rl.cli.common import (
     Number,
     allow_code_option,
     declared_options,
+    load_skill,
     map_option,
     progress,
     reports,
@@ -50,11 +50,9 @@ def import_(
 ) -> dict[str, Any]:
     """Learn from the driving in ROS 1 or ROS 2 bags."""
     from smart_rl.experiments.importing import import_bags
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.resume(skill, task, robot, settings, allow_code)
-    tell(opened.damaged)
-    return import_bags(opened, tell=partial(click.echo, err=True), progress=progress, **how)
+    opened = load_skill(skill, allow_code, task=task, robot=robot, settings=settings)
+    return import_bags(opened, tell=tell, progress=progress, **how)
 
 
 @click.command()
@@ -66,10 +64,8 @@ def merge(sources: tuple[str, ...], skill: str, allow_code: tuple[str, ...]) -> 
     """Pool the experience of several skills in one. The others are not changed."""
     from smart_rl.experiments.jobs import inspect
     from smart_rl.store import merge as merging
-    from smart_rl.store.skill import Skill
 
-    opened = [Skill.open(source, allow_code) for source in sources]
-    tell(message for source in opened for message in source.damaged)
+    opened = [load_skill(source, allow_code) for source in sources]
     return inspect(merging.merge(opened, skill, allow_code))
 
 
@@ -82,11 +78,8 @@ def merge(sources: tuple[str, ...], skill: str, allow_code: tuple[str, ...]) -> 
 def report(skill: str, out: str | None, csv: str | None, allow_code: tuple[str, ...]) -> dict[str, Any]:
     """Draw what a skill has seen and learned, on one HTML page."""
     from smart_rl.experiments.report import page
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.open(skill, allow_code)
-    tell(opened.damaged)
-    return page.report(opened, out, csv)
+    return page.report(load_skill(skill, allow_code), out, csv)
 
 
 @click.command()
@@ -106,9 +99,7 @@ def play(
     """Teach TASK by keyboard, in a window. It needs no ROS."""
     from smart_rl.experiments import jobs
     from smart_rl.experiments.play import window
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.resume(skill, task, robot, settings, allow_code)
-    tell(opened.damaged)
+    opened = load_skill(skill, allow_code, task=task, robot=robot, settings=settings)
     window.play(opened, jobs.make_arena(opened, **where))
     return jobs.inspect(opened)

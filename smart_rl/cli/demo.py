@@ -10,25 +10,24 @@ from pathlib import Path
 
 import click
 
-from smart_rl.cli.common import seed_option, tell
+from smart_rl.cli.common import json_option, seed_option, tell
 from smart_rl.cli.nodes import has_ros
 
 
 @click.command()
 @click.option("--no-ros", is_flag=True, help="Run in one process, even where ROS 2 is installed.")
 @seed_option
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+@json_option
 def demo(no_ros: bool, seed: int, as_json: bool) -> None:
     """Watch a sloppy teacher, take over and drive better: first `corridor`, then `navigate`."""
     from smart_rl.ros.demo import LESSONS, in_one_process, over_ros
     from smart_rl.ros.scoreboard import print_table
 
-    as_json = as_json or click.get_current_context().find_root().params["as_json"]
     use_ros = not no_ros and has_ros()
     if use_ros:
-        tell(["Running the nodes `learner` and `simulator` over ROS 2, on this machine only."])
+        tell("Running the nodes `learner` and `simulator` over ROS 2, on this machine only.")
     elif not no_ros:
-        tell(["rclpy (ROS 2) is not installed here, so the same job runs in one process."])
+        tell("rclpy (ROS 2) is not installed here, so the same job runs in one process.")
     with (
         tempfile.TemporaryDirectory(prefix="smart_rl-demo-") as name,
         redirect_stdout(sys.stderr if as_json else sys.stdout),

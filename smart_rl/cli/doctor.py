@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import click
 
-from smart_rl.cli.common import Number
+from smart_rl.cli.common import Number, json_option
 from smart_rl.cli.nodes import require_ros
 
 _namespace_option = click.option("--namespace", default="", metavar="N", help="The robot's namespace.")
@@ -22,7 +22,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 @click.option(
     "--seconds", type=Number(1, 600), metavar="S", default=3, help="How long to listen. [default: 3]"
 )
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+@json_option
 @click.pass_context
 def doctor(ctx: click.Context, robot: str, namespace: str, pad: str, seconds: float, as_json: bool) -> None:
     """Check a live robot without moving it, and say how to fix each fault. Exits 1 if there is one."""
@@ -37,7 +37,7 @@ def doctor(ctx: click.Context, robot: str, namespace: str, pad: str, seconds: fl
         findings = Doctor(runner, described, layout).examine(seconds)
     if not findings:
         raise click.Abort
-    if as_json or ctx.find_root().params["as_json"]:
+    if as_json:
         entries = {name: {"ok": one.status != "fault", **asdict(one)} for name, one in findings.items()}
         click.echo(json.dumps(entries))
     else:

@@ -14,6 +14,7 @@ import click
 from smart_rl.cli.common import (
     allow_code_option,
     declared_options,
+    load_skill,
     reports,
     robot_option,
     seed_option,
@@ -81,10 +82,8 @@ def gazebo(
     from smart_rl.experiments.jobs import make_arena
     from smart_rl.ros.gazebo import sitting
     from smart_rl.store.files import write_whole
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.resume(skill, task, robot, settings, allow_code)
-    tell(opened.damaged)
+    opened = load_skill(skill, allow_code, task=task, robot=robot, settings=settings)
     teacher = teacher or ("none" if no_learn else "sloppy")
     if teacher == "teleop":
         raise UserError(
@@ -118,7 +117,7 @@ def gazebo(
                 arena, learner, sitting.Plan(teacher, demos or 0, episodes, timed, not no_learn, gui)
             )
     except KeyboardInterrupt:
-        tell([f"Interrupted. Gazebo and the learner are closed; all that was learned is in {skill}."])
+        tell(f"Interrupted. Gazebo and the learner are closed; all that was learned is in {skill}.")
         sys.exit(130)
     result = {"skill": str(opened.path), **result}
     if file:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from smart_rl.cli.common import progress, tell
+from smart_rl.cli.common import json_option, progress, tell
 
 
 @click.command()
@@ -15,14 +15,14 @@ from smart_rl.cli.common import progress, tell
 @click.option("--out", default="paper", metavar="DIR", help="For runs, figures and claims. [default: paper]")
 @click.option("--only", multiple=True, metavar="NAME", help="Run just this; read the others from --out.")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Processes. [default: one a core]")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
+@json_option
 def paper(quick: bool, out: str, only: tuple[str, ...], jobs: int | None, as_json: bool) -> None:
     """Reproduce Smart and Kaelbling's experiments, and set each of their claims beside our result."""
     from smart_rl.experiments.paper.runner import reproduce
 
     results = reproduce(Path(out), quick, only, jobs or -1, progress)
-    if as_json or click.get_current_context().find_root().params.get("as_json"):
+    if as_json:
         click.echo(json.dumps(results))
     else:
         click.echo((Path(out) / "claims.md").read_text())
-        tell([f"The figures, and each run's numbers, are in {out}."])
+        tell(f"The figures, and each run's numbers, are in {out}.")

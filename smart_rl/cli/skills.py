@@ -11,6 +11,7 @@ from smart_rl.cli.common import (
     Number,
     allow_code_option,
     declared_options,
+    load_skill,
     map_option,
     progress,
     reports,
@@ -18,7 +19,6 @@ from smart_rl.cli.common import (
     seed_option,
     skill_option,
     start_option,
-    tell,
     world_option,
 )
 from smart_rl.documents import Section
@@ -69,10 +69,8 @@ def train(
 ) -> dict[str, Any]:
     """Teach TASK in the simulator: a teacher shows it, then the learner practises."""
     from smart_rl.experiments import jobs
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.resume(skill, task, robot, settings, allow_code)
-    tell(opened.damaged)
+    opened = load_skill(skill, allow_code, task=task, robot=robot, settings=settings)
     return jobs.train(opened, physics=Physics().updated(physics), progress=progress, **how)
 
 
@@ -87,10 +85,8 @@ def train(
 def evaluate(skill: str, allow_code: tuple[str, ...], physics: Section, **how: Any) -> dict[str, Any]:
     """Run a skill on unseen episodes in the simulator. The skill is never changed."""
     from smart_rl.experiments import jobs
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.open(skill, allow_code)
-    tell(opened.damaged)
+    opened = load_skill(skill, allow_code)
     return jobs.evaluate(opened, physics=Physics().updated(physics), progress=progress, **how)
 
 
@@ -101,8 +97,5 @@ def evaluate(skill: str, allow_code: tuple[str, ...], physics: Section, **how: A
 def inspect(skill: str, allow_code: tuple[str, ...]) -> dict[str, Any]:
     """Say what a skill holds, and whether it is ready to drive."""
     from smart_rl.experiments import jobs
-    from smart_rl.store.skill import Skill
 
-    opened = Skill.open(skill, allow_code)
-    tell(opened.damaged)
-    return jobs.inspect(opened)
+    return jobs.inspect(load_skill(skill, allow_code))

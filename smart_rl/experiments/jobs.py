@@ -21,7 +21,6 @@ from smart_rl.settings import Physics
 from smart_rl.sim.floor import Floor
 from smart_rl.sim.judge import Score
 from smart_rl.sim.scenarios import make_stage
-from smart_rl.store.maps import read_map
 from smart_rl.store.skill import Skill
 
 TEACHER_EPISODES = 100
@@ -136,5 +135,7 @@ def make_arena(
 
 
 def load_floor(map_file: Path | str) -> Floor:
+    from smart_rl.store.maps import read_map  # Pillow, which only a map needs
+
     grid = read_map(map_file)
     return Floor(grid.free, grid.cell, grid.frame, grid.enclosed)
