@@ -83,8 +83,8 @@ def summary(docstring):
 def settings(*groups):
     rows = []
     for declared in (declared for group in groups for declared in fields(group)):
-        rules, default = declared.metadata, declared.default
-        shown = str(default).lower() if isinstance(default, bool) else f"{default} {rules['unit']}".strip()
+        rules = declared.metadata
+        shown = options.spelt(declared.default, rules["unit"])
         choices = f" One of {', '.join(rules['choices'])}." if rules["choices"] else ""
         rows.append([f"`{declared.name}`", shown, rules["help"] + choices])
     return table(["Name", "Default", "Meaning"], rows)

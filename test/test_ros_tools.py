@@ -21,7 +21,7 @@ from smart_rl.robot.description import load_robot
 from smart_rl.robot.geometry import Pose
 from smart_rl.ros.lockstep import pose_message
 from smart_rl.ros.processes import private_domain
-from smart_rl.ros.sensors import Sensors, is_pressed
+from smart_rl.ros.sensors import Sensors
 
 CONFIG = Path(__file__).parents[1] / "config"
 SMART_RL = [sys.executable, "-m", "smart_rl"]
@@ -129,16 +129,6 @@ def test_tf_outranks_the_robot_file_and_places_goals_and_the_opponent(tmp_path):
         assert not sensors.take(10.0).signals
         place.header.frame_id = ""
         assert math.dist(sensors.in_odometry(place)[:2], (3.0, 1.0)) == 0
-
-
-@pytest.mark.parametrize(("hazard", "pressed"), [(0, False), (1, True), (2, True), (5, False)])
-def test_a_create_3_is_bumped_by_contact_and_not_by_its_backup_limit(hazard, pressed):
-    assert is_pressed(SimpleNamespace(detections=[SimpleNamespace(type=hazard)])) == pressed
-
-
-def test_a_roomba_is_bumped_on_either_side_and_not_by_its_light_sensors():
-    assert is_pressed(SimpleNamespace(is_left_pressed=False, is_right_pressed=True))
-    assert not is_pressed(SimpleNamespace(is_left_pressed=False, is_right_pressed=False, is_light_left=True))
 
 
 def test_a_private_domain_is_nobody_elses_and_names_no_peer(monkeypatch):

@@ -73,7 +73,8 @@ def load_robot(name: str | Path) -> Robot:
     lidar = file.section("lidar")
     lidar.allow("pose", "upside_down", "beams", "field_of_view", "range_min", "range_max")
     x, y, yaw = lidar.numbers("pose", (0.0, 0.0, 0.0), counts=[3])
-    if abs(yaw) > math.tau or math.hypot(x, y) > 3:
+    mount = Mount(x, y, yaw, lidar.flag("upside_down", False))
+    if not mount.is_plausible:
         lidar.fail("pose", "is out of range. Give x and y in metres, and yaw in radians.")
     topics = file.section("topics").allow(*DEFAULT_TOPICS)
     return Robot(
@@ -84,7 +85,7 @@ def load_robot(name: str | Path) -> Robot:
         acceleration=limits.number("acceleration", 1.0, 0.05, 50),
         turn_acceleration=limits.number("turn_acceleration", 3.0, 0.05, 100),
         command_timeout=file.number("command_timeout", math.inf, 0.1, 60),
-        mount=Mount(x, y, yaw, lidar.flag("upside_down", False)),
+        mount=mount,
         lidar=Lidar(
             int(lidar.number("beams", 360, 16, 4000)),
             lidar.number("field_of_view", math.tau, 0.5, 6.3),

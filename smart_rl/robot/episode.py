@@ -13,6 +13,7 @@ from smart_rl.robot.geometry import ORIGIN, STILL, Array, Pose, Velocity
 from smart_rl.robot.scan import Scan
 
 OPPONENT = ("opponent.x", "opponent.y")  # the signals that hold another robot's place
+OPPONENT_TOPIC = "opponent_pose"
 
 
 class Driver(IntEnum):

@@ -22,6 +22,11 @@ class Velocity(NamedTuple):
     speed: float = 0.0
     turn: float = 0.0
 
+    @property
+    def is_still(self) -> bool:
+        """Of a measurement: whether it is no more than noise."""
+        return abs(self.speed) < 0.005 and abs(self.turn) < 0.02
+
 
 STILL = Velocity()
 

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from smart_rl.robot.geometry import Pose, Velocity
 from smart_rl.robot.scan import Beams
+
+NUMBER_TYPES = ("std_msgs/msg/Float32", "std_msgs/msg/Float64")
+BOOL = "std_msgs/msg/Bool"
+_CONTACTS = (1, 2, 4)  # of a Create 3's hazards: bump, cliff and wheel drop, but not its limit on reversing
 
 
 def seconds_of(stamp: Any) -> float:
@@ -59,3 +64,18 @@ def velocity_of(message: Any) -> Velocity:
 def odometry_of(message: Any) -> tuple[float, Pose, Velocity]:
     """Stamp, pose and velocity of an Odometry."""
     return stamp_of(message), pose_of(message), velocity_of(message)
+
+
+def is_pressed(bumper: Any) -> bool:
+    """Of a Bool, a create_msgs/Bumper or an irobot_create_msgs/HazardDetectionVector."""
+    if hasattr(bumper, "detections"):
+        return any(detection.type in _CONTACTS for detection in bumper.detections)
+    return any(getattr(bumper, name, False) for name in ("data", "is_left_pressed", "is_right_pressed"))
+
+
+def number_of(message: Any, signal: str) -> float | None:
+    """The number that a task names TOPIC or TOPIC.FIELD; None if the message has no such number."""
+    try:
+        return float(attrgetter(signal.partition(".")[2] or "data")(message))
+    except (AttributeError, TypeError, ValueError):
+        return None

@@ -14,6 +14,7 @@ from smart_rl.robot.geometry import Array
 BINS = 360
 BIN_WIDTH = math.tau / BINS
 FARTHEST = 30.0  # m; some drivers report a range_max of 100, and 65.5 for "nothing"
+_FARTHEST_MOUNT = 3.0  # m
 _BEARINGS = np.arange(BINS) * BIN_WIDTH
 _DIRECTIONS = np.column_stack([np.cos(_BEARINGS), np.sin(_BEARINGS)])
 _BEHIND = slice(150, 211)
@@ -28,6 +29,11 @@ class Mount:
     y: float = 0.0
     yaw: float = 0.0
     upside_down: bool = False
+
+    @property
+    def is_plausible(self) -> bool:
+        """False for what was probably given in degrees or centimetres."""
+        return abs(self.yaw) <= math.tau and math.hypot(self.x, self.y) <= _FARTHEST_MOUNT
 
 
 @dataclass(frozen=True)

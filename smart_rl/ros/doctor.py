@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from rclpy.qos import ReliabilityPolicy
 
 from smart_rl.control.pad import Layout, Pad
 from smart_rl.robot.description import Robot
@@ -78,8 +77,7 @@ class Doctor:
                 self._sensors.hint(role),
                 silent if inlet.publishers and not inlet.problem else absent,
             )
-        lossy = any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in inlet.publishers)
-        qos = "best effort" if lossy else "reliable"
+        qos = "best effort" if inlet.lossy else "reliable"
         gap = max(later - earlier for earlier, later in pairwise([*times, time.monotonic()]))
         rate = (len(times) - 1) / (times[-1] - times[0])
         found = f"{inlet.topic} at {rate:.1f} Hz, {qos}, longest gap {gap:.2f} s"

@@ -25,7 +25,7 @@ from smart_rl.learning.learners import learner_name, load_learner
 from smart_rl.robot.body import TICK
 from smart_rl.robot.episode import Recording
 from smart_rl.robot.geometry import STILL, Velocity
-from smart_rl.robot.messages import velocity_of
+from smart_rl.robot.messages import NUMBER_TYPES, velocity_of
 from smart_rl.ros.clocks import Clocks
 from smart_rl.ros.health import Health
 from smart_rl.ros.keeper import Keeper
@@ -35,12 +35,12 @@ from smart_rl.ros.parameters import Parameters
 from smart_rl.ros.reports import Reports
 from smart_rl.ros.running import Runner, running
 from smart_rl.ros.sensors import POSE, Sensors, names_for
+from smart_rl.ros.subject import open_subject
 from smart_rl.ros.topics import CommandLink, Inlet, advertise, twist_types
 from smart_rl.settings import Conduct
 from smart_rl.store.skill import Skill
 
 _REPLY_WITHIN = 3.0  # s; a request that must wait longer for learning is accepted, and obeyed later
-_NUMBERS = ("std_msgs/msg/Float32", "std_msgs/msg/Float64")
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -59,14 +59,14 @@ class Learner:
         node = self._node = runner.node
         self._log = node.get_logger()
         parameters = Parameters(node, LEARNER, runner.arguments)
-        conduct, wiring, skill = parameters.read(Conduct), parameters.read(Wiring), parameters.open_skill()
-        task, robot = parameters.task_for_sitting(skill.task), skill.task.robot
+        conduct, wiring = parameters.read(Conduct), parameters.read(Wiring)
+        skill, task = open_subject(parameters)
+        robot = task.robot
         if conduct.start_driving and not skill.lessons:
             named = parameters.read(Subject).skill or "a new skill"
             raise UserError(f"{named} holds nothing learned. Set skill:= to a taught skill's folder.")
-        if node.resolve_topic_name("cmd_vel_teleop") == node.resolve_topic_name(
-            names_for(node, robot, "cmd_vel")[0]
-        ):
+        cmd_vel = names_for(node, robot, "cmd_vel")[0]
+        if node.resolve_topic_name("cmd_vel_teleop") == node.resolve_topic_name(cmd_vel):
             raise UserError("cmd_vel_teleop and cmd_vel are one topic. To learn from it, set teacher:=watch.")
         self._loop = loop = Loop(task, skill.settings, conduct, skill.history)
         pad = Pad(load_layout(wiring.pad), robot.clip(Velocity(wiring.pad_speed, wiring.pad_turn_rate)))
@@ -85,9 +85,9 @@ class Learner:
         }
         self._log.info(", ".join(f"{key}: {value}" for key, value in self._about.items()))
         self._log.info(f"Limits: {robot.max_speed:g} m/s, {robot.max_turn_rate:g} rad/s.")
-        self._clocks, self._wiring = Clocks(node), wiring
+        self._clocks = Clocks(node)
         self._replies: list[tuple[Request, Any]] = []
-        self._connect(runner)
+        self._connect(runner, wiring)
         parameters.on_change("learn", self._set_learn)
 
     def close(self) -> None:
@@ -121,14 +121,8 @@ class Learner:
         elif skill.lessons:
             self._keeper.relearn(save=self._loop.conduct.learn)
 
-    def _connect(self, runner: Runner) -> None:
-        node, desk, task, wiring, now = (
-            self._node,
-            self._desk,
-            self._loop.task,
-            self._wiring,
-            self._clocks.now,
-        )
+    def _connect(self, runner: Runner, wiring: Wiring) -> None:
+        node, desk, task, now = self._node, self._desk, self._loop.task, self._clocks.now
         self._sensors = Sensors(node, task.robot, now, wiring.lidar_from_tf)
         self._sensors.listen_for(task.signals, "opponent" in task.needs)
         self._link = CommandLink(
@@ -147,7 +141,7 @@ class Learner:
         others = [
             Inlet(node, ["joy"], ["sensor_msgs/msg/Joy"], self._on_joy),
             Inlet(node, ["goal_pose"], [POSE], self._on_goal),
-            Inlet(node, ["~/reward"], _NUMBERS, lambda number: desk.reward(number.data)),
+            Inlet(node, ["~/reward"], NUMBER_TYPES, lambda number: desk.reward(number.data)),
         ]
         self._health = Health(node, desk, self._sensors, self._link, self._clocks, teleop, others)
         self._reports = Reports(node, self._loop.ledger.episodes, self._loop.ledger.steps)

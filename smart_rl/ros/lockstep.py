@@ -15,6 +15,7 @@ from smart_rl.control.senses import Odometry
 from smart_rl.control.teachers import PEOPLE
 from smart_rl.robot.body import TICK
 from smart_rl.robot.description import Robot
+from smart_rl.robot.episode import OPPONENT, OPPONENT_TOPIC
 from smart_rl.robot.geometry import STILL, Pose, Velocity
 from smart_rl.robot.messages import stamp_of, velocity_of
 from smart_rl.ros.remote import Remote
@@ -122,10 +123,8 @@ class Lockstep:
 
     def _publish_signals(self, signals: Mapping[str, float]) -> None:
         messages = {name: Float64(data=float(value)) for name, value in signals.items() if "." not in name}
-        if "opponent.x" in signals:
-            messages["opponent_pose"] = pose_message(
-                self.backend.time, signals["opponent.x"], signals["opponent.y"]
-            )
+        if OPPONENT[0] in signals:
+            messages[OPPONENT_TOPIC] = pose_message(self.backend.time, *(signals[name] for name in OPPONENT))
         for topic, message in messages.items():
             if topic not in self._signals:
                 self._signals[topic] = advertise(self.runner.node, type(message), topic)

@@ -91,11 +91,14 @@ TOPICS = (
 )
 
 
+def spelt(value: object, unit: str) -> str:
+    return str(value).lower() if isinstance(value, bool) else f"{value} {unit}".strip()
+
+
 def helps(*groups: type[Declared], defaults: Mapping[str, str] | None = None) -> dict[str, str]:
     """Each parameter's name, and its help with unit and default. `defaults` replace the declared ones."""
     lines = {}
     for declared in (declared for group in groups for declared in fields(group)):
-        unit, default = declared.metadata["unit"], (defaults or {}).get(declared.name, declared.default)
-        shown = str(default).lower() if isinstance(default, bool) else f"{default} {unit}".strip()
+        shown = spelt((defaults or {}).get(declared.name, declared.default), declared.metadata["unit"])
         lines[declared.name] = declared.metadata["help"] + (f" Default: {shown}." if shown else "")
     return lines

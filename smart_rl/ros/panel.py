@@ -101,13 +101,8 @@ def _state(status: Mapping[str, str]) -> Table:
     activity = (
         f"the {status['driver']} is driving" if status["running"] == "true" else "no episode is running"
     )
-    learning = (
-        ", learning"
-        if status["learning"] == "true"
-        else ""
-        if status["learn"] == "true"
-        else ", not learning"
-    )
+    at_rest = "" if status["learn"] == "true" else ", not learning"
+    learning = ", learning" if status["learning"] == "true" else at_rest
     rows = {
         "skill": Text(f"{status['task']} on {status['robot']}, in {status['skill']}"),
         "phase": Text.assemble((status["phase"], _STYLES[status["phase"]]), f": {activity}"),

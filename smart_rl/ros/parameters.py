@@ -1,9 +1,7 @@
-"""A node's parameters, read into the declared settings, and the skill that they name."""
+"""A node's parameters, read into the declared settings."""
 
 from __future__ import annotations
 
-import os
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
@@ -16,10 +14,8 @@ from rclpy.node import Node
 
 from smart_rl.documents import Section, read_document
 from smart_rl.errors import UserError, unknown_name
-from smart_rl.ros.options import LEARNER, SIMULATOR, TOPICS, Subject, helps
-from smart_rl.settings import Declared, Settings
-from smart_rl.store.skill import Skill
-from smart_rl.tasks.task import Task
+from smart_rl.ros.options import LEARNER, SIMULATOR, TOPICS, helps
+from smart_rl.settings import Declared
 
 T = TypeVar("T", bound=Declared)
 
@@ -54,17 +50,6 @@ class Parameters:
     def on_change(self, name: str, apply: Callable[[Section], None]) -> None:
         """Let `name` be set while the node runs. `apply` may raise UserError."""
         self._live[name] = apply
-
-    def open_skill(self) -> Skill:
-        subject = self.read(Subject)
-        allowed = subject.allow_code.replace(",", " ").split()
-        return Skill.resume(
-            subject.skill or _new_folder(), subject.task, subject.robot, self.given(Settings), allowed
-        )
-
-    def task_for_sitting(self, task: Task) -> Task:
-        subject = self.read(Subject)
-        return task.ending_at(subject.goal_radius or None, subject.time_limit or None)
 
     def _on_set(self, changes: list[Any]) -> SetParametersResult:
         try:
@@ -106,8 +91,3 @@ class Parameters:
 def _keys(values: dict[Any, Any]) -> Iterator[str]:
     for key, value in values.items():
         yield from _keys(value) if isinstance(value, dict) else [key]
-
-
-def _new_folder() -> Path:
-    home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
-    return home / "smart_rl" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"

@@ -4,33 +4,35 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 
 from smart_rl.control.authority import Refusal
+from smart_rl.control.bumpers import Bumpers
 from smart_rl.control.ports import Inputs
 from smart_rl.control.senses import Odometry, StampedScan
 from smart_rl.robot.description import Robot
+from smart_rl.robot.episode import OPPONENT, OPPONENT_TOPIC
 from smart_rl.robot.geometry import ORIGIN, Pose
-from smart_rl.robot.messages import beams_of, frame_name, odometry_of, pose_of, stamp_of
+from smart_rl.robot.messages import (
+    BOOL,
+    beams_of,
+    frame_name,
+    is_pressed,
+    number_of,
+    odometry_of,
+    pose_of,
+    stamp_of,
+)
 from smart_rl.robot.scan import Mount, read_beams
 from smart_rl.robot.transforms import Transforms
 from smart_rl.ros.topics import KEPT, Inlet, best_effort, topics_of
 
 SCAN, ODOMETRY, POSE = "sensor_msgs/msg/LaserScan", "nav_msgs/msg/Odometry", "geometry_msgs/msg/PoseStamped"
-_BOOL, _TF = "std_msgs/msg/Bool", "tf2_msgs/msg/TFMessage"
-_CONTACTS = (1, 2, 4)  # of a Create 3's hazards: bump, cliff and wheel drop, but not its limit on reversing
-_BUMP_EVENT = 0.5  # s for which a bumper that never reports its release counts as pressed
+_TF = "tf2_msgs/msg/TFMessage"
 _SIGNAL_LIFE = 2.0  # s
-
-
-def is_pressed(bumper: Any) -> bool:
-    """Of a Bool, a create_msgs/Bumper or an irobot_create_msgs/HazardDetectionVector."""
-    if hasattr(bumper, "detections"):
-        return any(detection.type in _CONTACTS for detection in bumper.detections)
-    return any(getattr(bumper, name, False) for name in ("data", "is_left_pressed", "is_right_pressed"))
 
 
 def names_for(node: Node, robot: Robot, role: str) -> list[str]:
@@ -51,9 +53,7 @@ class Sensors:
         self.scan: Any = None
         self._arrived: list[Odometry] = []
         self._scan_is_new = False
-        self._bumps: dict[str, float] = {}  # for each bumper, until when it is pressed
-        self._releasing: set[str] = set()
-        self._bumped = False
+        self._bumpers = Bumpers()
         self._signals: dict[str, tuple[float, float]] = {}  # arrival and value
         self._faults: dict[str, str] = {}
         self.inlets = {
@@ -65,7 +65,7 @@ class Sensors:
             "tf_static": Inlet(node, ["tf_static"], [_TF], self.transforms.add, KEPT),
         }
         for topic in names_for(node, robot, "bump"):
-            types = [_BOOL, robot.bumper_type] if topic == "bump" else [robot.bumper_type, _BOOL]
+            types = [BOOL, robot.bumper_type] if topic == "bump" else [robot.bumper_type, BOOL]
             self.inlets[topic] = Inlet(node, [topic], types, partial(self._on_bump, topic))
 
     def listen_for(self, signals: tuple[str, ...], opponent: bool) -> None:
@@ -73,7 +73,7 @@ class Sensors:
         for name in signals:
             self.inlets[name] = Inlet(self._node, [name.split(".")[0]], [], partial(self._on_signal, name))
         if opponent:
-            self.inlets["opponent"] = Inlet(self._node, ["opponent_pose"], [POSE], self._on_opponent)
+            self.inlets["opponent"] = Inlet(self._node, [OPPONENT_TOPIC], [POSE], self._on_opponent)
 
     @property
     def problems(self) -> list[str]:
@@ -101,11 +101,10 @@ class Sensors:
             seen = read_beams(beams_of(self.scan), self.mount, self._robot.footprint)
             scan, self._scan_is_new = StampedScan(stamp_of(self.scan), seen), False
         arrived, self._arrived = self._arrived, []
-        bump, self._bumped = self._bumped or any(until > now for until in self._bumps.values()), False
         signals = {
             name: value for name, (at, value) in self._signals.items() if 0 <= now - at <= _SIGNAL_LIFE
         }
-        return Inputs(arrived, scan, bump=bump, signals=signals)
+        return Inputs(arrived, scan, bump=self._bumpers.take(now), signals=signals)
 
     def in_odometry(self, stamped: Any) -> Pose:
         """A PoseStamped in the odometry frame. Raises Refusal if nothing links its frame to that."""
@@ -144,20 +143,13 @@ class Sensors:
         self.base_frame = frame_name(message.child_frame_id)
 
     def _on_bump(self, topic: str, message: Any) -> None:
-        if is_pressed(message):
-            self._bumped = True
-            self._bumps[topic] = math.inf if topic in self._releasing else self._now() + _BUMP_EVENT
-        else:
-            self._releasing.add(topic)
-            self._bumps.pop(topic, None)
+        self._bumpers.hear(self._now(), topic, is_pressed(message))
 
     def _on_signal(self, name: str, message: Any) -> None:
-        topic, *path = name.split(".")
-        try:
-            value: Any = reduce(getattr, path or ["data"], message)
-            self._signals[name] = self._now(), float(value)
-        except (AttributeError, TypeError, ValueError):
-            fields = ", ".join(message.get_fields_and_field_types())
+        if (value := number_of(message, name)) is not None:
+            self._signals[name] = self._now(), value
+        else:
+            topic, fields = name.split(".")[0], ", ".join(message.get_fields_and_field_types())
             self._faults[name] = (
                 f"{name} is not a number; write topic:{topic}.FIELD, from the fields {fields}"
             )
@@ -165,6 +157,6 @@ class Sensors:
     def _on_opponent(self, message: Any) -> None:
         try:
             pose, self._faults["opponent"] = self.in_odometry(message), ""
-            self._signals |= {"opponent.x": (self._now(), pose.x), "opponent.y": (self._now(), pose.y)}
+            self._signals |= {name: (self._now(), at) for name, at in zip(OPPONENT, pose[:2], strict=True)}
         except Refusal as refusal:
-            self._faults["opponent"] = f"opponent_pose: {refusal}"
+            self._faults["opponent"] = f"{OPPONENT_TOPIC}: {refusal}"

@@ -20,15 +20,18 @@ from smart_rl.errors import UserError
 from smart_rl.experiments.jobs import make_arena
 from smart_rl.robot.body import TICK
 from smart_rl.robot.description import Robot
+from smart_rl.robot.episode import OPPONENT
 from smart_rl.robot.geometry import ORIGIN, Pose, Velocity
 from smart_rl.robot.scan import Beams
 from smart_rl.ros.coach import Coach
+from smart_rl.ros.gazebo.server import gazebo
 from smart_rl.ros.lockstep import Backend, Lockstep, stamp
 from smart_rl.ros.options import SIMULATOR, Programme, Scenery
 from smart_rl.ros.parameters import Parameters
 from smart_rl.ros.running import running
 from smart_rl.ros.scoreboard import Scoreboard, print_table
 from smart_rl.ros.sensors import names_for
+from smart_rl.ros.subject import open_subject
 from smart_rl.ros.topics import LATCHED, advertise, message_class
 from smart_rl.settings import Physics
 from smart_rl.sim.scenarios import Scenario
@@ -38,11 +41,8 @@ from smart_rl.sim.simulator import SCAN_EVERY, Simulator
 def main(arguments: Sequence[str]) -> None:
     with running("simulator", arguments) as runner, ExitStack() as stack:
         parameters = Parameters(runner.node, SIMULATOR, arguments)
-        programme, scenery, skill = (
-            parameters.read(Programme),
-            parameters.read(Scenery),
-            parameters.open_skill(),
-        )
+        programme, scenery = parameters.read(Programme), parameters.read(Scenery)
+        skill, task = open_subject(parameters)
         summary = Path(programme.summary).expanduser() if programme.summary else None
         if summary and (summary.is_dir() or not summary.parent.is_dir()):
             raise UserError(f"cannot write the summary to {summary}. Name a file in a folder that exists.")
@@ -50,11 +50,9 @@ def main(arguments: Sequence[str]) -> None:
             skill, programme.seed, scenery.map, scenery.world, physics=parameters.read(Physics)
         )
         arena.check()
-        task, board = parameters.task_for_sitting(skill.task), Scoreboard(skill.task.name)
+        board = Scoreboard(task.name)
         backend: Backend
         if scenery.gazebo:
-            from smart_rl.ros.gazebo.server import gazebo  # which borrows this module's messages
-
             backend = stack.enter_context(gazebo(runner, task, arena.physics, programme.seed, scenery.gui))
         else:
             backend = BuiltIn(runner.node, task.robot, arena.physics, programme.seed)
@@ -127,9 +125,9 @@ class BuiltIn:
     @property
     def signals(self) -> Mapping[str, float]:
         signals = dict(self.simulator.signals)
-        if "opponent.x" in signals:
-            seen = self._anchor.compose(Pose(signals["opponent.x"], signals["opponent.y"]))
-            signals |= {"opponent.x": seen.x, "opponent.y": seen.y}
+        if OPPONENT[0] in signals:
+            seen = self._anchor.compose(Pose(*(signals[name] for name in OPPONENT)))
+            signals.update(zip(OPPONENT, seen[:2], strict=True))
         return signals
 
 

@@ -94,6 +94,10 @@ class Inlet:
     def topic(self) -> str:
         return self._node.resolve_topic_name(self._form[0])
 
+    @property
+    def lossy(self) -> bool:
+        return any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in self.publishers)
+
     def follow(self) -> None:
         self.problem = ""
         for topic in self._topics:
@@ -110,10 +114,7 @@ class Inlet:
         elif message_class(usable[0]) is None:
             self.problem = f"{name} is not heard: install {usable[0].split('/')[0]}"
         else:
-            lossy = any(
-                one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in self.publishers
-            )
-            self._connect(topic, usable[0], bool(self._qos) or not lossy)
+            self._connect(topic, usable[0], bool(self._qos) or not self.lossy)
             if len(offered) > 1:
                 self.problem = f"{name} carries two types, and only {usable[0]} is heard; make them agree"
 

@@ -49,7 +49,7 @@ class Simulator:
 
     @property
     def is_still(self) -> bool:
-        return abs(self.velocity.speed) < 0.005 and abs(self.velocity.turn) < 0.02
+        return self.velocity.is_still
 
     @property
     def signals(self) -> dict[str, float]:

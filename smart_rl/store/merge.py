@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from smart_rl.errors import UserError
-from smart_rl.store.skill import Skill
+from smart_rl.store.skill import Skill, holds_skill
 
 
 def merge(sources: Sequence[Skill], path: Path | str, allowed_code: Collection[str] = ()) -> Skill:
@@ -15,9 +15,8 @@ def merge(sources: Sequence[Skill], path: Path | str, allowed_code: Collection[s
     if not sources:
         raise UserError("there is nothing to merge. Name at least one skill.")
     target = Skill.resume(path, allowed_code=allowed_code)
-    if not (target.path / "skill.yaml").is_file():
-        target = Skill(target.path, sources[0].task, sources[0].settings)
-    model = target if target.path.joinpath("skill.yaml").is_file() else sources[0]
+    model = target if holds_skill(target.path) else sources[0]
+    target.task, target.settings = model.task, model.settings
     for source in sources:
         if misfit := _misfit(model, source):
             raise UserError(f"{source.path} does not fit {model.path}: {misfit}")

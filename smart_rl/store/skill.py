@@ -44,7 +44,7 @@ class Skill:
 
     @classmethod
     def open(cls, path: Path | str, allowed_code: Collection[str] = ()) -> Skill:
-        if not _holds_skill(Path(path).expanduser()):
+        if not holds_skill(Path(path).expanduser()):
             raise UserError(f"{path} is not a skill: it has no skill.yaml. Check the path, or train one.")
         return cls.resume(path, allowed_code=allowed_code)
 
@@ -59,7 +59,7 @@ class Skill:
     ) -> Skill:
         """The skill at `path`, or a new one. What is left empty comes from the skill, or is the default."""
         path = Path(path).expanduser()
-        if _holds_skill(path):
+        if holds_skill(path):
             skill = cls._existing(path, task, robot, allowed_code)
         else:
             _require_vacant(path)
@@ -130,7 +130,7 @@ class Skill:
                 raise UserError(
                     f"{self.path} is in use by another smart_rl process. Stop it, or name another skill."
                 ) from None
-            if not (keep_definition and _holds_skill(self.path)):
+            if not (keep_definition and holds_skill(self.path)):
                 self._write_definition()
             self._read_episodes()
             yield self
@@ -184,7 +184,7 @@ class Skill:
 
     def _write_definition(self) -> None:
         task_file = self.path / "task.yaml"
-        if not _holds_skill(self.path):
+        if not holds_skill(self.path):
             write_whole(
                 self.path / "robot.yaml", yaml.safe_dump(self.task.robot.document, sort_keys=False).encode()
             )
@@ -208,7 +208,7 @@ class Skill:
             raise StorageError(f"cannot write to {self.path}: {error.strerror}. Check its disk.") from error
 
 
-def _holds_skill(path: Path) -> bool:
+def holds_skill(path: Path) -> bool:
     return (path / "skill.yaml").is_file()
 
 

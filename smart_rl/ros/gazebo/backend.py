@@ -61,8 +61,7 @@ class Gazebo:
 
     @property
     def is_still(self) -> bool:
-        speed, turn = self.odometry.velocity
-        return abs(speed) < 0.005 and abs(turn) < 0.02
+        return self.odometry.velocity.is_still
 
     def reset(self, scenario: Scenario) -> None:
         while not self.is_still:
