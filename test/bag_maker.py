@@ -93,6 +93,9 @@ def types(ros1):
             get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage")
         )
     store.register(get_types_from_msg("float32 charge", "lab_msgs/msg/Battery"))
+    store.register(
+        get_types_from_msg("bool is_left_pressed\nbool is_right_pressed", "create_msgs/msg/Bumper")
+    )
     return store
 
 

@@ -3,14 +3,17 @@ import shutil
 import sqlite3
 import sys
 import tracemalloc
+from contextlib import closing
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 pytest.importorskip("rosbags")
 from bag_maker import EPOCH, ROOM, SPEED, TURN, Drive, Messages, write
 
 from smart_rl import open_skill
+from smart_rl.cli.main import main
 from smart_rl.control.ledger import Ledger
 from smart_rl.learning.transitions import replay
 from smart_rl.robot.episode import OPPONENT, observations
@@ -190,6 +193,56 @@ def test_places_reached_serve_as_goals_without_becoming_the_default(tmp_path, pl
     assert [replay(skill.task, episode).rewards[-1] for episode in episodes] == [1, 1]
     assert math.hypot(*episodes[0].summary.aim.goal[:2]) == pytest.approx(3, abs=0.1)
     assert Ledger(skill.task, skill.settings, skill.history).usual_aim == skill.task.default_aim()
+
+
+def with_events(drive, *events):
+    """Each event is (topic, seconds into the drive, type, values...)."""
+    extra = [(topic, EPOCH + time, Messages()(*message)) for topic, time, *message in events]
+    return sorted(drive.messages() + extra, key=lambda message: message[1])
+
+
+@pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
+def test_a_bump_ends_the_episode_and_none_starts_until_its_release(tmp_path, imported, storage):
+    states = ((0.5, False), (3.01, True), (5.01, False))
+    messages = with_events(DRIVE, *(("/bump", time, "std_msgs/msg/Bool", down) for time, down in states))
+    result, (hit, after) = imported(write(tmp_path / "bag", messages, storage))
+    assert (result["collisions"], result["bags"][0]["bumps"]) == (1, "/bump")
+    assert (hit.summary.seconds, after.summary.seconds) == pytest.approx((3, 7), abs=0.2)
+    assert hit.summary.hazard.pose.distance(DRIVE.pose(3)) < 0.1
+    task = open_skill(tmp_path / "skill").task
+    steps = replay(task, hit)
+    assert steps.terminal[-1] and steps.rewards[-1] == task.rewards.collision
+
+
+def test_the_robots_own_bumper_is_read_if_the_bag_describes_it(tmp_path, imported):
+    bag = write(tmp_path / "bag", with_events(DRIVE, ("/bumper", 3, "create_msgs/msg/Bumper", False, True)))
+    assert imported(bag, "--robot", "roomba")[0]["collisions"] == 1
+    with closing(sqlite3.connect(next(bag.glob("*.db3")))) as database:
+        database.execute("DROP TABLE message_definitions")  # as before Iron
+    result, _ = imported(bag, "--robot", "roomba", skill="older")
+    assert (result["collisions"], result["rejected"]) == (0, {})
+    assert "not read" in result["bags"][0]["bumps"]
+
+
+def test_presses_are_read_but_not_another_robots_nor_its_bumps(tmp_path, imported):
+    messages = with_events(
+        DRIVE.but(namespace="/a"),
+        ("/a/learner/reward", 2.0, "std_msgs/msg/Float32", -1.0),
+        ("/a/learner/reward", 3.0, "std_msgs/msg/Float32", math.nan),
+        ("/b/learner/reward", 4.0, "std_msgs/msg/Float32", 1.0),
+        ("/b/bump", 5.0, "std_msgs/msg/Bool", True),
+    )
+    result, episodes = imported(write(tmp_path / "bag", messages))
+    assert (result["presses"], result["collisions"]) == (1, 0)
+    columns = episodes[0].columns
+    assert columns.time[columns.reward == -1] == pytest.approx([1.8], abs=0.25)
+
+
+def test_each_bag_is_listed_in_words(tmp_path, plain):
+    printed = CliRunner().invoke(
+        main, ["import", str(plain), "--skill", str(tmp_path), "--learner", "tabular"]
+    )
+    assert "distance_m  4.80" in printed.stdout and "{" not in printed.stdout
 
 
 def with_opponent(drive):

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from smart_rl.control.ledger import Ledger
 from smart_rl.errors import UserError
 from smart_rl.experiments.evaluation import Progress, quietly
-from smart_rl.robot.episode import Recording
+from smart_rl.robot.episode import OPPONENT_TOPIC, Outcome, Recording
 from smart_rl.robot.geometry import Pose
 from smart_rl.robot.scan import Mount
 from smart_rl.store.episodes import StoredEpisode, save_episode
 from smart_rl.store.skill import Skill
+
+if TYPE_CHECKING:
+    from smart_rl.store.bags.survey import Sources
 
 
 def import_bags(
@@ -35,7 +37,7 @@ def import_bags(
     if find_spec("rosbags") is None:
         raise UserError("reading bags needs the package rosbags. Install it: pip install 'rosbags>=0.11.9'")
     pose = Pose(*lidar_pose) if lidar_pose else None
-    if pose and not (abs(pose.yaw) <= math.tau and math.hypot(pose.x, pose.y) <= 3):
+    if pose and not Mount(*pose).is_plausible:
         raise UserError("--lidar-pose is out of range. Give x and y in metres, and yaw in radians.")
     reader = _Reader(skill, (scan_topic, odom_topic, cmd_topic), pose, tell)
     known = {summary.id for summary in skill.history}
@@ -59,6 +61,8 @@ def import_bags(
         "skill": str(skill.path),
         "episodes": len(new),
         "steps": sum(episode.summary.steps for episode in new),
+        "collisions": sum(episode.summary.outcome is Outcome.COLLISION for episode in new),
+        "presses": sum(episode.summary.presses for episode in new),
         "episodes_already_there": repeated,
         "distance_m": sum(bag["distance_m"] for bag in reader.bags),
         "rejected": dict(+reader.rejected),
@@ -78,15 +82,14 @@ class _Reader:
     bags: list[dict[str, Any]] = field(default_factory=list)
     rejected: Counter[str] = field(default_factory=Counter)
     clipped: int = 0
-    _mounts: dict[str, Mount] = field(
-        default_factory=dict
-    )  # only the first file of a split bag has tf_static
+    # Only the first file of a split bag has tf_static.
+    _mounts: dict[str, Mount] = field(default_factory=dict)
 
     def episodes(self, path: Path | str) -> Iterator[Recording]:
         from smart_rl.store.bags.bag import open_bag
         from smart_rl.store.bags.cutting import cut
         from smart_rl.store.bags.driving import Driving
-        from smart_rl.store.bags.survey import OPPONENT_TOPIC, Survey
+        from smart_rl.store.bags.survey import Survey
 
         task = self.skill.task
         aim = Ledger(task, self.skill.settings, self.skill.history).usual_aim
@@ -94,15 +97,7 @@ class _Reader:
             survey = Survey(bag, [*task.signals, *[OPPONENT_TOPIC] * ("opponent" in task.needs)])
             sources = survey.sources(task.robot, *self.topics)
             mount, origin = self._mount(survey.scan_frame(sources), survey.mount(sources, self.lidar_pose))
-            choices = {
-                "scan": sources.scan.name,
-                "odometry": sources.odometry.name
-                + (" ({} to {})".format(*sources.link) if sources.link else ""),
-                "commands": sources.command.name if sources.command else "none: measured velocity is used",
-                "lidar": f"x {mount.x:.3f} m, y {mount.y:.3f} m, yaw {mount.yaw:.3f} rad"
-                + (", upside down" if mount.upside_down else "")
-                + f", from {origin}",
-            }
+            choices = _described(sources, mount, origin)
             self.tell("\n".join([str(path), *(f"  {key:9}{value}" for key, value in choices.items())]))
             driving, count = Driving(bag, sources, task.robot, mount), 0
             for episode in cut(task, aim, driving.moments(), f"bag {bag.path.resolve().name}"):
@@ -149,3 +144,22 @@ class _Reader:
             f"no driving that suits {task}: scans and odometry must both come every second while the robot "
             "moves, and the task must be able to start. Check --scan-topic, --odom-topic and --task."
         )
+
+
+def _described(sources: Sources, mount: Mount, origin: str) -> dict[str, str]:
+    from smart_rl.store.bags.bag import is_described
+
+    link = " ({} to {})".format(*sources.link) if sources.link else ""
+    flipped = ", upside down" if mount.upside_down else ""
+    bumpers = [
+        topic.name + ("" if is_described(topic) else f" (not read: the bag does not describe {topic.type})")
+        for topic in sources.bumpers
+    ]
+    return {
+        "scan": sources.scan.name,
+        "odometry": sources.odometry.name + link,
+        "commands": sources.command.name if sources.command else "none: measured velocity is used",
+        "bumps": ", ".join(bumpers) or "none",
+        "rewards": ", ".join(topic.name for topic in sources.rewards) or "none",
+        "lidar": f"x {mount.x:.3f} m, y {mount.y:.3f} m, yaw {mount.yaw:.3f} rad{flipped}, from {origin}",
+    }

@@ -116,6 +116,11 @@ def open_bag(path: Path | str) -> Iterator[Bag]:
         yield Bag(path.parent if path.name == "metadata.yaml" else path, Path(scratch))
 
 
+def is_described(topic: Topic) -> bool:
+    """Whether its messages can be decoded. A bag from before Iron may only name a vendor's type."""
+    return bool(topic.definition) or topic.type in _standard_types(topic.encoding).fielddefs
+
+
 def _head(file: Path) -> bytes:
     try:
         with file.open("rb") as opened:

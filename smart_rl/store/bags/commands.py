@@ -43,7 +43,7 @@ class Commands:
             self._driven_at = now
         self._heard.clear()
         self._recorded_at, span = recorded_at, recorded_at - self._recorded_at
-        if abs(measured.speed) < 0.005 and abs(measured.turn) < 0.02:
+        if measured.is_still:
             measured = STILL
         if not (0 <= now - self._driven_at <= _BRAKING and 0 < span < math.inf):
             return measured

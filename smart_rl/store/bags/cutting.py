@@ -27,7 +27,8 @@ def cut(task: Task, aim: Aim, moments: Iterable[Moment], source: str) -> Iterato
         if piece and (ending := piece.add(moment)):
             yield from piece.finish(ending, source)
             piece = None
-        if piece is None and moment.moving and not 0 <= moment.seen.time - refused_at < task.period:
+        just_refused = 0 <= moment.seen.time - refused_at < task.period
+        if piece is None and moment.moving and not (moment.bump or just_refused):
             piece = _Piece(task, aim, moment)
             if not piece.may_start:
                 piece, refused_at = None, moment.seen.time
@@ -53,7 +54,10 @@ class _Piece:
         attempt, now, self._last = self._attempt, moment.seen.time, moment
         self._hash.update(moment.checksum.to_bytes(4, "big"))
         self._moved_at = now if moment.moving else self._moved_at
-        attempt.note(moment.requested, moment.applied, Rule.NONE)
+        attempt.note(moment.requested, moment.applied, Rule.BUMP if moment.bump else Rule.NONE)
+        attempt.reward(moment.reward)
+        if moment.bump:
+            return Outcome.COLLISION, "the bumper was pressed"
         if not attempt.is_due(now, Driver.PERSON):
             return None
         attempt.begin_step(self._seen, Driver.PERSON)

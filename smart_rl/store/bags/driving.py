@@ -11,14 +11,23 @@ from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
+from smart_rl.control.bumpers import Bumpers
 from smart_rl.control.senses import Odometry, Senses, StampedScan
 from smart_rl.robot.body import TICK
 from smart_rl.robot.description import Robot
 from smart_rl.robot.episode import Observation
 from smart_rl.robot.geometry import ORIGIN, STILL, Pose, Velocity
-from smart_rl.robot.messages import beams_of, frame_name, odometry_of, pose_of, stamp_of, velocity_of
+from smart_rl.robot.messages import (
+    beams_of,
+    frame_name,
+    is_pressed,
+    odometry_of,
+    pose_of,
+    stamp_of,
+    velocity_of,
+)
 from smart_rl.robot.scan import Mount, read_beams
-from smart_rl.store.bags.bag import Bag
+from smart_rl.store.bags.bag import Bag, is_described
 from smart_rl.store.bags.commands import Commands
 from smart_rl.store.bags.records import Record, Topic
 from smart_rl.store.bags.signals import Signals
@@ -39,6 +48,8 @@ class Moment:
     moving: bool
     unbroken: bool  # whether it follows on from the moment before
     checksum: int  # of the bag's latest scan and odometry, whatever the robot and options
+    bump: bool
+    reward: float  # of the presses since the moment before
 
 
 class Driving:
@@ -51,6 +62,7 @@ class Driving:
         self.commands = Commands(robot)
         self._bag, self._sources, self._robot, self._mount = bag, sources, robot, mount
         self._senses, self._signals = Senses(robot), Signals(sources)
+        self._bumpers, self._presses = Bumpers(), 0.0
         self._recent: deque[Odometry] = deque(maxlen=200)
         self._scan: bytes | None = None  # the latest, until the next odometry says where it was taken
         self._scan_checksum = 0
@@ -65,6 +77,10 @@ class Driving:
                 self._signals.hear(topic, message)
                 if topic == sources.command:
                     self.commands.hear(time, velocity_of(message))
+                elif topic in sources.bumpers:
+                    self._bumpers.hear(self._senses.odometry_arrived, topic.name, is_pressed(message))
+                elif topic in sources.rewards and math.isfinite(message.data):
+                    self._presses += message.data
                 elif topic == sources.odometry and (odometry := self._odometry_in(message)):
                     yield from self._advance(
                         odometry if sources.stamped else odometry._replace(stamp=time), time
@@ -79,6 +95,7 @@ class Driving:
     def _records(self) -> Iterator[Record]:
         sources = self._sources
         topics = {sources.scan, sources.odometry, sources.command, *sources.tf, *sources.signals.values()}
+        topics |= {*sources.rewards, *filter(is_described, sources.bumpers)}
         if sources.interleaved:
             return self._bag.records(topics.__contains__)
         each = [self._bag.records(topic.__eq__) for topic in sorted(filter(None, topics))]
@@ -112,9 +129,11 @@ class Driving:
         seen = senses.observe(now, ORIGIN, signals)
         moving = abs(measured.speed) > 0.01 or abs(measured.turn) > 0.05
         checksum = zlib.crc32(repr(odometry[:2]).encode(), self._scan_checksum)
+        requested = self._robot.clip(applied)
         while self._next_tick <= now:
             then = replace(seen, time=self._next_tick, pose=senses.pose_at(self._next_tick))
-            yield Moment(then, self._robot.clip(applied), applied, moving, self._unbroken, checksum)
+            bump, reward, self._presses = self._bumpers.take(now), self._presses, 0.0
+            yield Moment(then, requested, applied, moving, self._unbroken, checksum, bump, reward)
             self._next_tick, self._unbroken = self._next_tick + TICK, True
 
     def _break(self, reason: str, now: float) -> None:

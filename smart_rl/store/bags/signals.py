@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from operator import attrgetter
 from typing import Any
 
 from smart_rl.errors import UserError
-from smart_rl.robot.episode import OPPONENT
-from smart_rl.robot.messages import pose_of
+from smart_rl.robot.episode import OPPONENT, OPPONENT_TOPIC
+from smart_rl.robot.messages import number_of, pose_of
 from smart_rl.robot.transforms import Transforms
 from smart_rl.store.bags.records import Topic
-from smart_rl.store.bags.survey import OPPONENT_TOPIC, Sources
+from smart_rl.store.bags.survey import Sources
 
 
 class Signals:
@@ -49,11 +48,9 @@ class Signals:
 
 
 def _number(message: Any, signal: str) -> dict[str, float]:
-    field = signal.partition(".")[2] or "data"
-    try:
-        return {signal: float(attrgetter(field)(message))}
-    except (AttributeError, TypeError, ValueError) as error:
+    if (value := number_of(message, signal)) is None:
         raise UserError(
-            f"the task reads '{signal}', but that topic's messages have no number called '{field}'. "
+            f"the task reads '{signal}', but that topic's messages have no such number. "
             "Write topic:NAME.FIELD in the task."
-        ) from error
+        )
+    return {signal: value}

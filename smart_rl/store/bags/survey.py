@@ -11,8 +11,9 @@ from typing import Any
 
 from smart_rl.errors import UserError, unknown_name
 from smart_rl.robot.description import Robot
+from smart_rl.robot.episode import OPPONENT_TOPIC
 from smart_rl.robot.geometry import STILL, Pose
-from smart_rl.robot.messages import frame_name, pose_of, stamp_of, velocity_of
+from smart_rl.robot.messages import BOOL, NUMBER_TYPES, frame_name, pose_of, stamp_of, velocity_of
 from smart_rl.robot.scan import Mount
 from smart_rl.robot.transforms import Transforms
 from smart_rl.store.bags.bag import TF_TYPES, Bag
@@ -21,10 +22,9 @@ from smart_rl.store.bags.records import Topic
 SCAN_TYPES = ("sensor_msgs/msg/LaserScan",)
 ODOMETRY_TYPES = ("nav_msgs/msg/Odometry",)
 COMMAND_TYPES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
-OPPONENT_TOPIC = "opponent_pose"
+REWARD_TOPIC = "learner/reward"  # the node's `~/reward`
 BASE_FRAMES = ("base_link", "base_footprint")
 _STEEPEST = math.radians(20)  # of a lidar's plane; a steeper one scans the floor
-_FARTHEST_MOUNT = 3.0  # m; a longer chain runs through the map, not through the robot
 _TF_IN_FULL = 500  # messages of a topic; after these only a sample is decoded
 _OUT_OF_ORDER = 1.0  # s
 
@@ -53,6 +53,8 @@ class Sources:
     tf: tuple[Topic, ...]  # only where poses in other frames must be followed
     command: Topic | None
     signals: dict[str, Topic]
+    bumpers: tuple[Topic, ...]
+    rewards: tuple[Topic, ...]
     interleaved: bool  # False: the bag was written topic by topic, and must be merged by time
 
 
@@ -105,6 +107,8 @@ class Survey:
             tf=tf if OPPONENT_TOPIC in self._signals else (),
             command=command.topic if command and (command.lively or command_name) else None,
             signals={signal: self._signal_topic(signal, near) for signal in self._signals},
+            bumpers=self._own((robot.topics["bump"], "bump"), (BOOL, robot.bumper_type), near),
+            rewards=self._own([REWARD_TOPIC], NUMBER_TYPES, near),
             interleaved=self._interleaved,
         )
 
@@ -193,6 +197,18 @@ class Survey:
             )
         return max(found, key=lambda topic: _kinship(topic.name, near))
 
+    def _own(self, names: Collection[str], types: Collection[str], near: str) -> tuple[Topic, ...]:
+        """Only in a namespace that holds `near`, since another robot's bumps would be worse than none."""
+        return tuple(
+            topic
+            for topic in self._bag.topics.values()
+            if topic.type in types
+            and any(
+                _is_called(topic, name) and near.startswith(topic.name.removesuffix(name.strip("~/")))
+                for name in names
+            )
+        )
+
     def _from_tf(self, scan: Seen, bases: Iterable[str]) -> tuple[Mount, float] | None:
         """The lidar's mount and tilt."""
         frame = scan.first.header.frame_id
@@ -200,7 +216,8 @@ class Survey:
         for tree in [*(self._trees[space] for space in spaces), Transforms()]:
             for base in filter(None, bases):
                 mount, tilt = tree.mount(base, frame), tree.tilt(base, frame)
-                if mount and tilt is not None and math.hypot(mount.x, mount.y) < _FARTHEST_MOUNT:
+                # A longer chain runs through the map, not through the robot.
+                if mount and tilt is not None and mount.is_plausible:
                     return mount, tilt
         return None
 
