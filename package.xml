@@ -3,9 +3,12 @@
   <name>smart_rl</name>
   <version>0.1.0</version>
   <description>A mobile robot learns a task from a reward and a few minutes of imperfect driving.</description>
-  <maintainer email="maintainers@example.org">The smart_rl maintainers</maintainer>
+  <!-- catkin_pkg requires an address. The project has no mailbox, and .invalid says so (RFC 2606). -->
+  <maintainer email="maintainers@smart-rl.invalid">The smart_rl maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>joy</exec_depend>
