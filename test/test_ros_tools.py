@@ -131,6 +131,21 @@ def test_tf_outranks_the_robot_file_and_places_goals_and_the_opponent(tmp_path):
         assert math.dist(sensors.in_odometry(place)[:2], (3.0, 1.0)) == 0
 
 
+def test_a_vendors_bumper_is_heard_on_the_usual_topic(tmp_path):
+    (tmp_path / "mine.yaml").write_text("based_on: generic\nbumper_type: std_msgs/msg/UInt8\n")
+    publish = (
+        "import rclpy; from std_msgs.msg import UInt8; rclpy.init(); node = rclpy.create_node('base');"
+        "out = node.create_publisher(UInt8, 'bump', 1);"
+        "node.create_timer(0.1, lambda: out.publish(UInt8(data=1))); rclpy.spin(node)"
+    )
+    with Rig(tmp_path, simulated_time=False) as rig:
+        sensors = Sensors(rig.node, load_robot(tmp_path / "mine.yaml"), lambda: 0.0)
+        rig.runner.regularly(sensors.follow)
+        rig.child("base", [sys.executable, "-c", publish])
+        rig.until(lambda: sensors.take(0.0).bump)
+        assert not sensors.problems
+
+
 def test_a_private_domain_is_nobody_elses_and_names_no_peer(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", "101")
     monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.1")

@@ -38,7 +38,7 @@ _SIGNAL_LIFE = 2.0  # s
 def names_for(node: Node, robot: Robot, role: str) -> list[str]:
     """Where to look for a topic: its remapping; or else the robot's own name, then the usual one."""
     remapped = node.resolve_topic_name(role) != node.resolve_topic_name(role, only_expand=True)
-    return [role] if remapped else [robot.topics[role], role]
+    return [role] if remapped else list(dict.fromkeys([robot.topics[role], role]))
 
 
 class Sensors:
@@ -73,7 +73,7 @@ class Sensors:
         for name in signals:
             self.inlets[name] = Inlet(self._node, [name.split(".")[0]], [], partial(self._on_signal, name))
         if opponent:
-            self.inlets["opponent"] = Inlet(self._node, [OPPONENT_TOPIC], [POSE], self._on_opponent)
+            self.inlets[OPPONENT_TOPIC] = Inlet(self._node, [OPPONENT_TOPIC], [POSE], self._on_opponent)
 
     @property
     def problems(self) -> list[str]:

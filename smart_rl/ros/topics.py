@@ -81,7 +81,7 @@ class Inlet:
         callback: Callable[[Any], None],
         qos: QoSProfile | None = None,
     ) -> None:
-        self._node, self._topics, self.types = node, list(dict.fromkeys(topics)), types
+        self._node, self._topics, self.types = node, topics, types
         self._callback, self._qos = callback, qos
         self._subscription: Any = None
         self._form = (self._topics[0], "", True)
