@@ -68,3 +68,16 @@ def test_a_bad_layout_file_is_refused(tmp_path, text, message):
     (tmp_path / "pad.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         load_layout(str(tmp_path / "pad.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "driver"),
+    [
+        ("drive: 10", "game_controller_node"),
+        ("reward_axis: 7", "joy_node"),
+        ("{based_on: xbox, reward_axis: -1, reward: 6, punish: 7}", "joy_node"),
+    ],
+)
+def test_a_layout_names_the_driver_that_publishes_it(tmp_path, text, driver):
+    (tmp_path / "pad.yaml").write_text(text)
+    assert load_layout(str(tmp_path / "pad.yaml")).driver == driver

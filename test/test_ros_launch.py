@@ -12,6 +12,7 @@ pytest.importorskip("launch_ros", reason="needs a sourced ROS 2 distribution")
 from ament_index_python.packages import get_packages_with_prefixes
 from ros_rig import Domain, Rig
 
+from smart_rl.ros.launching import Launch
 from smart_rl.store.skill import Skill
 
 pytestmark = pytest.mark.skipif(
@@ -38,6 +39,13 @@ def test_a_skill_from_the_simulator_is_taught_further_and_run_by_its_folder_alon
     assert len(Skill.open(skill).lessons) == 3
     drive(tmp_path, "run", "driving", skill=skill)
     assert len(Skill.open(skill).lessons) == 3
+
+
+def test_the_pad_of_a_parameter_file_chooses_the_driver(tmp_path):
+    (tmp_path / "learner.yaml").write_text("/**:\n  ros__parameters:\n    pad: xbox\n")
+    given = {"joystick": "true", "params_file": str(tmp_path / "learner.yaml")}
+    assert Launch(given, {}).pad_driver() == "joy_node"
+    assert Launch(given | {"pad": "game_controller"}, {}).pad_driver() == "game_controller_node"
 
 
 def drive(folder, name, phase, **arguments):

@@ -31,9 +31,15 @@ class Layout:
     reward: int = 11
     punish: int = 12
     reward_axis: int = _NONE  # joy_node reports the D-pad as an axis
+    raw: bool = False  # the pad's own indices, and not game_controller_node's
+
+    @property
+    def driver(self) -> str:
+        """The node of the package `joy` that publishes this layout."""
+        return "joy_node" if self.raw or self.reward_axis != _NONE else "game_controller_node"
 
 
-_XBOX = Layout(drive=4, reward=_NONE, punish=_NONE, reward_axis=7)
+_XBOX = Layout(drive=4, reward=_NONE, punish=_NONE, reward_axis=7, raw=True)
 _SONY = replace(_XBOX, discard=3, hand_over=2)
 LAYOUTS = {"game_controller": Layout(), "xbox": _XBOX, "f710": _XBOX, "ps4": _SONY, "ps5": _SONY}
 _BUTTONS = ("stop", "discard", "start", "hand_over", "reward", "punish")
@@ -46,14 +52,14 @@ def load_layout(name: str) -> Layout:
     path = Path(name).expanduser()
     if not path.suffix and not path.is_file():
         raise UserError(unknown_name("pad", name, LAYOUTS) + " Or give the path of a YAML file.")
-    keys = [field.name for field in fields(Layout)]
+    keys = [field.name for field in fields(Layout) if field.name != "raw"]
     file = read_document(path).allow("based_on", *keys)
     given = {key: file.number(key, low=_NONE, high=63) for key in keys if key in file}
     for key, index in given.items():
         if not index.is_integer():
             file.fail(key, "expected a whole number.")
     base = LAYOUTS[file.choice("based_on", LAYOUTS, "game_controller")]
-    layout = replace(base, **{key: int(index) for key, index in given.items()})
+    layout = replace(base, raw=base.raw, **{key: int(index) for key, index in given.items()})
     used: dict[int, str] = {}
     for key in ("drive", *_BUTTONS):
         index = getattr(layout, key)

@@ -23,7 +23,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from smart_rl.control.pad import load_layout
 from smart_rl.documents import Section
 from smart_rl.errors import UserError, unknown_name
-from smart_rl.ros.options import LEARNER, TOPICS, helps
+from smart_rl.ros.options import LEARNER, TOPICS, Wiring, helps, parameters_in
 from smart_rl.ros.processes import LOCALHOST, REACHING_OUT
 from smart_rl.settings import Declared
 
@@ -69,18 +69,18 @@ class Launch:
     def __init__(self, given: Mapping[str, str], defaults: Mapping[str, str]) -> None:
         self._given, self._defaults = given, defaults
         self.arguments = Section({**defaults, **given}, "launch argument")
+        self._files = [Path(given["params_file"]).expanduser()] if "params_file" in given else []
+        if self._files and not self._files[0].is_file():
+            raise UserError(f"params_file: there is no file {given['params_file']}. Check the path.")
 
     def node(self, executable: str, *groups: type[Declared]) -> Any:
         """One of our nodes, with the parameters of `groups`. When it ends, so does the launch."""
-        names, file = {*helps(*groups), "use_sim_time"}, self._given.get("params_file")
-        files = [Path(file).expanduser()] if file else []
-        if files and not files[0].is_file():
-            raise UserError(f"params_file: there is no file {file}. Check the path.")
+        names = {*helps(*groups), "use_sim_time"}
         defaults, given = (
             {name: self._typed(name, value) for name, value in values.items() if name in names}
             for values in (self._defaults, self._given)
         )
-        parameters = list(filter(None, [defaults, *files, given]))
+        parameters = list(filter(None, [defaults, *self._files, given]))
         return self.foreign(
             "smart_rl", executable, name=executable, parameters=parameters, on_exit=Shutdown()
         )
@@ -114,9 +114,9 @@ class Launch:
         """The pad's driver and RViz, where they are asked for."""
         actions = []
         if self.arguments.flag("joystick", False):
-            mapped = load_layout(self.arguments.text("pad", "game_controller")).reward_axis < 0
-            driver = "game_controller_node" if mapped else "joy_node"
-            actions.append(self._if_installed("joy", driver, parameters=[{"autorepeat_rate": 20.0}]))
+            actions.append(
+                self._if_installed("joy", self.pad_driver(), parameters=[{"autorepeat_rate": 20.0}])
+            )
         if self.arguments.flag("rviz", False):
             layout = Path(get_package_share_directory("smart_rl"), "config", "smart_rl.rviz")
             clock = {"use_sim_time": self.arguments.flag("use_sim_time", False)}
@@ -124,6 +124,11 @@ class Launch:
                 self._if_installed("rviz2", "rviz2", arguments=["-d", str(layout)], parameters=[clock])
             )
         return actions
+
+    def pad_driver(self) -> str:
+        """The one whose layout the learner will read, or every button would be misread."""
+        filed = (parameters_in(self._files[0]) if self._files else None) or {}
+        return load_layout(self.arguments.text("pad", str(filed.get("pad") or Wiring().pad))).driver
 
     def _if_installed(self, package: str, executable: str, **options: Any) -> Any:
         if package not in get_packages_with_prefixes():

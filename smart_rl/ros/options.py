@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
 
+from smart_rl.documents import read_document
+from smart_rl.errors import UserError
 from smart_rl.settings import Conduct, Declared, Physics, Settings, setting
 
 _TYPES = ("auto", "Twist", "TwistStamped")
@@ -89,6 +93,19 @@ TOPICS = (
     "tf",
     "tf_static",
 )
+
+
+def parameters_in(file: Path) -> dict[str, Any] | None:
+    """What a ROS parameter file sets, for whatever node; None if only rcl, by its own rules, can read it."""
+
+    def leaves(values: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in values.items():
+            yield from leaves(value) if isinstance(value, dict) else [(key, value)]
+
+    try:
+        return dict(leaves(read_document(file).values))
+    except UserError:
+        return None
 
 
 def spelt(value: object, unit: str) -> str:

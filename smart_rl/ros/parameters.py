@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from difflib import get_close_matches
 from itertools import pairwise
@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 
-from smart_rl.documents import Section, read_document
+from smart_rl.documents import Section
 from smart_rl.errors import UserError, unknown_name
-from smart_rl.ros.options import LEARNER, SIMULATOR, TOPICS, helps
+from smart_rl.ros.options import LEARNER, SIMULATOR, TOPICS, helps, parameters_in
 from smart_rl.settings import Declared
 
 T = TypeVar("T", bound=Declared)
@@ -82,12 +82,5 @@ class Parameters:
                 )
 
     def _took_from(self, path: Path) -> bool:
-        try:
-            return any(key in self._given for key in _keys(read_document(path).values))
-        except UserError:
-            return True  # rcl has read it, by its own rules
-
-
-def _keys(values: dict[Any, Any]) -> Iterator[str]:
-    for key, value in values.items():
-        yield from _keys(value) if isinstance(value, dict) else [key]
+        filed = parameters_in(path)
+        return filed is None or any(key in self._given for key in filed)
