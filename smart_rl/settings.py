@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from smart_rl.documents import Section
+from smart_rl.errors import UserError
 
 T = TypeVar("T", bound="Declared")
 
@@ -98,3 +99,7 @@ class Physics(Declared):
     left_wheel: float = setting(
         1.0, "Share of its commanded speed that the left wheel reaches.", low=0.1, high=2
     )
+
+    def __post_init__(self) -> None:
+        if not self.lag > 0:  # Python's callers do not pass through `updated`
+            raise UserError("Physics: lag must be above 0. For wheels that follow at once, give 0.01.")

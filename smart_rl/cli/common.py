@@ -105,8 +105,10 @@ def declared_options(group: type[Declared], argument: str) -> Decorator:
         for declared in reversed(fields(group)):
             rules = declared.metadata
             shown = "|".join(rules["choices"]) or "N"
-            unit = f" [{rules['unit']}]" if rules["unit"] else ""
-            run = click.option(_flag(declared.name), metavar=shown, help=rules["help"] + unit)(run)
+            usual = f"usually {declared.default}" if declared.default else ""
+            facts = ", ".join(filter(None, [rules["unit"], usual]))
+            help = rules["help"] + (f" [{facts}]" if facts else "")
+            run = click.option(_flag(declared.name), metavar=shown, help=help)(run)
         return run
 
     return decorate

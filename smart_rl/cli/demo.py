@@ -14,7 +14,7 @@ from smart_rl.cli.common import json_option, seed_option, tell
 from smart_rl.cli.nodes import has_ros
 
 
-@click.command()
+@click.command(short_help="See it learn two tasks, from teacher to hand-over.")
 @click.option("--no-ros", is_flag=True, help="Run in one process, even where ROS 2 is installed.")
 @seed_option
 @json_option

@@ -15,10 +15,12 @@ _namespace_option = click.option("--namespace", default="", metavar="N", help="T
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
-@click.command()
+@click.command(short_help="Check a live robot without moving it.")
 @click.option("--robot", default="generic", show_default=True, metavar="R", help="A preset or a YAML file.")
 @_namespace_option
-@click.option("--pad", default="game_controller", show_default=True, metavar="LAYOUT")
+@click.option(
+    "--pad", default="game_controller", show_default=True, metavar="LAYOUT", help="The layout of `joy`."
+)
 @click.option(
     "--seconds", type=Number(1, 600), metavar="S", default=3, help="How long to listen. [default: 3]"
 )
@@ -48,7 +50,7 @@ def doctor(ctx: click.Context, robot: str, namespace: str, pad: str, seconds: fl
     ctx.exit(int(any(one.status == "fault" for one in findings.values())))
 
 
-@click.command()
+@click.command(short_help="Watch and steer a running learner in the terminal.")
 @_namespace_option
 def panel(namespace: str) -> None:
     """Watch a running learner in the terminal, with keys for its services."""

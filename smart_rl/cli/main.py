@@ -22,6 +22,7 @@ class _Group(click.Group):
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.option("--json", "as_json", is_flag=True, hidden=True)
+@click.version_option(package_name="smart_rl", message="%(package)s %(version)s")
 def main(as_json: bool) -> None:
     """Teach a mobile robot a task from a reward and a few minutes of imperfect driving."""
     # The arrays are small: more threads would only spin, and take cores from the robot's other nodes.

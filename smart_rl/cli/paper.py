@@ -10,7 +10,7 @@ import click
 from smart_rl.cli.common import json_option, progress, tell
 
 
-@click.command()
+@click.command(short_help="Reproduce Smart and Kaelbling's experiments.")
 @click.option("--quick", is_flag=True, help="A sketch of each experiment, in under 2 minutes.")
 @click.option("--out", default="paper", metavar="DIR", help="For runs, figures and claims. [default: paper]")
 @click.option("--only", multiple=True, metavar="NAME", help="Run just this; read the others from --out.")

@@ -30,8 +30,8 @@ _COUNT = click.IntRange(0, 100_000)
 def trip_options(command: Command) -> Command:
     """Where episodes happen, and how they end."""
     for option in (
-        click.option("--time-limit", type=Number(0.1, 3600), metavar="S"),
-        click.option("--goal-radius", type=Number(0.01, 10), metavar="M"),
+        click.option("--time-limit", type=Number(0.1, 3600), metavar="S", help="In place of the task's."),
+        click.option("--goal-radius", type=Number(0.01, 10), metavar="M", help="In place of the task's."),
         click.option("--goal", type=Number(), nargs=2, metavar="X Y", help="The goal of every episode."),
         start_option,
         world_option,
@@ -41,11 +41,16 @@ def trip_options(command: Command) -> Command:
     return command
 
 
-@click.command()
+@click.command(short_help="Teach TASK in the simulator.")
 @click.argument("task")
 @skill_option
 @robot_option
-@click.option("--teacher", default="sloppy", show_default=True, metavar="coded|sloppy|none|MODULE:NAME")
+@click.option(
+    "--teacher",
+    default="sloppy",
+    metavar="coded|sloppy|none|MODULE:NAME",
+    help="Who drives phase 1. [default: sloppy]",
+)
 @click.option(
     "--demos", type=_COUNT, metavar="N", help="Episodes to show. [default: until the learner is ready]"
 )
@@ -76,7 +81,9 @@ def train(
 
 @click.command()
 @click.argument("skill", metavar="DIR")
-@click.option("--episodes", type=click.IntRange(1, 100_000), metavar="N", default=100, help="[default: 100]")
+@click.option(
+    "--episodes", type=click.IntRange(1, 100_000), metavar="N", default=100, help="How many. [default: 100]"
+)
 @seed_option
 @trip_options
 @allow_code_option

@@ -11,7 +11,7 @@ from smart_rl.cli.common import reports
 from smart_rl.errors import UserError
 
 
-@click.command("new-task")
+@click.command("new-task", short_help="Start a task file of your own.")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option(
     "--from", "source", default="navigate", show_default=True, metavar="TASK", help="The task to copy."

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def import_bags(
     skill: Skill,
-    bags: Sequence[Path | str],
+    bags: Path | str | Sequence[Path | str],
     scan_topic: str = "",
     odom_topic: str = "",
     cmd_topic: str = "",
@@ -36,7 +36,8 @@ def import_bags(
     """Add what is new in `bags` to the skill, and learn it. If any bag is refused, nothing is written."""
     if find_spec("rosbags") is None:
         raise UserError("reading bags needs the package rosbags. Install it: pip install 'rosbags>=0.11.9'")
-    pose = Pose(*lidar_pose) if lidar_pose else None
+    bags = [bags] if isinstance(bags, (str, Path)) else list(bags)
+    pose = None if lidar_pose is None else Pose(*lidar_pose)
     if pose and not Mount(*pose).is_plausible:
         raise UserError("--lidar-pose is out of range. Give x and y in metres, and yaw in radians.")
     reader = _Reader(skill, (scan_topic, odom_topic, cmd_topic), pose, tell)

@@ -129,7 +129,9 @@ def make_arena(
     physics: Physics = USUAL_PHYSICS,
 ) -> Arena:
     aim = Ledger(skill.task, skill.settings, skill.history).usual_aim
-    poses = (Pose(*values) if values else None for values in (start, goal))
+    poses = (
+        Pose(*map(float, values)) if values is not None and len(values) else None for values in (start, goal)
+    )
     stage = make_stage(skill.task, aim, world, load_floor(map_file) if map_file else None, *poses)
     return Arena(skill.task, skill.settings, stage, seed, physics)
 
