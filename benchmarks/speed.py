@@ -16,7 +16,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from benchmarks import barn
 from benchmarks.common import Bench, arena_for, cpu_seconds, lacking, shown
 from smart_rl.experiments.trials import Arena, Stream
-from smart_rl.learning.hedger import Hedger
+from smart_rl.learning.estimator import Hedger
 from smart_rl.learning.policy import Policy
 from smart_rl.robot.body import TICK
 from smart_rl.robot.description import Robot, load_robot

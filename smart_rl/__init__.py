@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from smart_rl.experiments.importing import import_bags
     from smart_rl.experiments.jobs import evaluate, inspect, train
     from smart_rl.experiments.report.page import report
-    from smart_rl.learning.hedger import Hedger
+    from smart_rl.learning.estimator import Hedger
     from smart_rl.learning.transitions import replay
     from smart_rl.settings import Physics
     from smart_rl.store.merge import merge
@@ -40,7 +40,7 @@ _HOMES = {
     "experiments.importing": ["import_bags"],
     "experiments.jobs": ["evaluate", "inspect", "train"],
     "experiments.report.page": ["report"],
-    "learning.hedger": ["Hedger"],
+    "learning.estimator": ["Hedger"],
     "learning.transitions": ["replay"],
     "settings": ["Physics"],
     "store.merge": ["merge"],

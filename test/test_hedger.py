@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from smart_rl.learning.hedger import Hedger
+from smart_rl import Hedger
 
 seeded = settings(derandomize=True, max_examples=25, deadline=None, database=None)
 seeds, columns = st.integers(0, 2**32 - 1), st.integers(1, 5)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from smart_rl.experiments.training import Training
-from smart_rl.learning.memory import remember, standing_feedback, strides, thinned
+from smart_rl.learning.memory import remember, strides, thinned
+from smart_rl.learning.preferences import expected_feedback
 from smart_rl.learning.transitions import Transitions
 
 
@@ -57,7 +58,17 @@ def test_memory_stays_within_its_capacity_and_keeps_every_arrival(make_arena):
     assert steps.terminal.sum() >= 22
 
 
-def test_later_presses_fade_the_earlier_ones_that_they_contradict(task):
-    states = np.array([[1.0, 0, 0], [7, 0, 0], [1, 0, 0], [1, 0, 0]])
-    steps = run_of(4, states=states, feedback=[1.0, 1, -1, -1], episodes=[0, 0, 1, 2])
-    assert standing_feedback(task, steps) == pytest.approx([np.exp(-2), 1, -1, -1], abs=0.01)
+def test_later_presses_overrule_those_that_they_contradict_and_no_others(task):
+    states = np.repeat([[1.0, 0, 0], [7, 0, 0], [1, 0, 0]], [50, 50, 100], axis=0)
+    feedback, episodes = np.repeat([1.0, -1.0], 100), np.append(np.zeros(100, int), 1 + np.arange(100) // 20)
+    felt = expected_feedback(task, run_of(200, next_states=states, feedback=feedback, episodes=episodes))
+    assert felt[0] == felt[-1] < 0 < felt[50]
+
+
+def test_unattended_driving_does_not_wear_a_preference_away(task):
+    def felt(count):
+        feedback, episodes = -1.0 * (np.arange(count) < 20), np.arange(count) // 20
+        steps = run_of(count, next_states=np.zeros((count, 3)), feedback=feedback, episodes=episodes)
+        return expected_feedback(task, steps)[-1]
+
+    assert felt(2000) == pytest.approx(felt(80)) and felt(80) < 0

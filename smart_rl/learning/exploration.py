@@ -1,4 +1,4 @@
-"""How a model-free learner departs from its best action in phase 2."""
+"""How a learner departs from its best action in phase 2."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from smart_rl.learning.transitions import WATCHED
 from smart_rl.robot.episode import Episode, Outcome
 from smart_rl.robot.geometry import Array
 from smart_rl.settings import Settings
@@ -38,6 +39,24 @@ def draw_waves(
     phases = rng.uniform(0, 2 * np.pi, (len(_WAVES), task.action_grid.shape[1]))
     is_check = (_practised(task, episodes) + 1) % CHECK_EVERY == 0
     return (not is_check) * exploration(task, settings, episodes) * np.exp(1j * phases)
+
+
+def draw_whim(
+    task: Task, settings: Settings, episodes: Sequence[Episode], rng: np.random.Generator
+) -> int | None:
+    """An action to hold for an episode, where only the button pays and the last episode did not please.
+
+    Noise stays near what is already done, and no model can imagine a press. Without this, the robot would
+    settle on whatever is merely not punished.
+    """
+    if task.goal or task.success or task.rewards.terms or not episodes:
+        return None
+    pressed = [episode for episode in episodes if episode.summary.presses]
+    watched = any(episode.summary.presses for episode in episodes[-1 - WATCHED :])
+    praised = watched and any((episode.columns.reward > 0).any() for episode in reversed(pressed))
+    displeased = not pressed or (praised and episodes[-1].columns.reward.sum() <= 0)
+    tries = displeased and rng.random() < 3 * settings.exploration
+    return int(rng.integers(len(task.action_grid))) if tries else None
 
 
 def explored(

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_matrix
 from scipy.spatial import cKDTree
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_array, check_X_y
 
 _CHUNK = 1 << 17  # numbers in one batch of neighbourhoods: bounds memory and stays in cache
 _FULL_TRUST = np.exp(-2.0)  # the kernel weight of one point two bandwidths away
@@ -20,7 +15,7 @@ _LEAST_WEIGHT = 1e-3  # every neighbour that shaped the hull also steadies the r
 _FARTHEST = 1e100  # scaled coordinates are held below this, so that their squares stay finite
 
 
-class Hedger(RegressorMixin, BaseEstimator):
+class Hedger:
     """Locally weighted regression inside the neighbours' hull, a fading average outside it.
 
     A query lies in the elliptic hull of its neighbours when its leverage is at most the largest
@@ -58,19 +53,11 @@ class Hedger(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Hedger:
         """Store the points `X` (n, columns) and their values `y` (n,), forgetting earlier ones."""
-        points, values = check_X_y(X, y, dtype=np.float64, y_numeric=True)
-        self._scales, self._periods = self._checked_geometry(points.shape[1])
-        self.n_features_in_ = points.shape[1]
-        self.X_, self.y_ = points.copy(), values.astype(np.float64)
-        self._tree = cKDTree(self._scaled(points), boxsize=self._periods if self._periods.any() else None)
+        self.X_, self.y_ = np.array(X, dtype=float), np.array(y, dtype=float)
+        self._scales, angles = self._geometry(self.X_.shape[1])
+        self._periods = np.where(angles, 2 * np.pi / self._scales, 0.0)  # once scaled; 0 where none wraps
+        self._tree = cKDTree(self._scaled(self.X_), boxsize=self._periods if self._periods.any() else None)
         return self
-
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Hedger:
-        """Store more points. The tree is rebuilt, so add them in batches."""
-        if not hasattr(self, "X_"):
-            return self.fit(X, y)
-        points, values = check_X_y(X, y, dtype=np.float64, y_numeric=True)
-        return self.fit(np.vstack([self.X_, self._checked(points)]), np.concatenate([self.y_, values]))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The value at each row of `X`."""
@@ -84,12 +71,11 @@ class Hedger(RegressorMixin, BaseEstimator):
     def weights(self, X: ArrayLike) -> csr_matrix:
         """The matrix W for which predict(X) == W @ y + (1 - W.sum(1)) * default, whatever y is."""
         index, _, weights = self.explain(X)
-        starts = np.arange(0, index.size + 1, index.shape[1])
-        return csr_matrix((weights.ravel(), index.ravel(), starts), shape=(len(index), len(self.y_)))
+        return weight_matrix(weights, index, len(self.y_))
 
     def neighbors(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Each row's neighbours, nearest first: their indices and distances in bandwidths, both (n, k)."""
-        return self._nearest(self._scaled(self._checked(X)))
+        return self._nearest(self._scaled(self._points(X)))
 
     def explain(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `neighbors`, and also the weight of each neighbour in the answer."""
@@ -98,8 +84,8 @@ class Hedger(RegressorMixin, BaseEstimator):
 
     def _answers(self, X: ArrayLike) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """What `explain` gives, a chunk of queries at a time."""
-        points = self._checked(X)
-        rows = max(1, _CHUNK // (self.n_neighbors * self.n_features_in_))
+        points = self._points(X)
+        rows = max(1, _CHUNK // (self.n_neighbors * points.shape[1]))
         for start in range(0, len(points), rows):
             queries = self._scaled(points[start : start + rows])
             index, distance = self._nearest(queries)
@@ -135,34 +121,19 @@ class Hedger(RegressorMixin, BaseEstimator):
             scaled[:, column] = (scaled[:, column] + period / 2) % period % period
         return scaled
 
-    def _checked(self, X: Any) -> np.ndarray:
-        if not hasattr(self, "X_"):
-            raise NotFittedError("This Hedger holds no points yet; call fit first.")
-        # check_array costs more than a small query does, so clean arrays go round it.
-        clean = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
-        points = X if clean and np.isfinite(X).all() else check_array(X, dtype=np.float64)
-        if points.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {points.shape[1]} features, but Hedger is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return points
+    def _points(self, X: ArrayLike) -> np.ndarray:
+        return np.asarray(X, dtype=float)
 
-    def _checked_geometry(self, columns: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's divisor, and its period once scaled (0 where it does not wrap)."""
-        if not isinstance(self.n_neighbors, Integral) or self.n_neighbors < 1:
-            raise ValueError(f"n_neighbors must be a whole number from 1 up, not {self.n_neighbors!r}.")
-        if not isinstance(self.bandwidth, Real) or not 0 < self.bandwidth < np.inf:
-            raise ValueError(f"bandwidth must be a positive number, not {self.bandwidth!r}.")
-        if not isinstance(self.default, Real) or not np.isfinite(self.default):
-            raise ValueError(f"default must be a finite number, not {self.default!r}.")
+    def _geometry(self, columns: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's divisor, and whether it wraps."""
         scales = np.ones(columns) if self.scales is None else np.array(self.scales, dtype=float)
-        angles = np.zeros(columns, bool) if self.angles is None else np.array(self.angles)
-        if scales.shape != (columns,) or not np.all(np.isfinite(scales) & (scales > 0)):
-            raise ValueError(f"scales must be {columns} positive numbers, one a column, not {self.scales!r}.")
-        if angles.shape != (columns,) or angles.dtype != bool:
-            raise ValueError(f"angles must be {columns} booleans, one a column, not {self.angles!r}.")
-        return scales, np.where(angles, 2 * np.pi / scales, 0.0)
+        return scales, np.zeros(columns, bool) if self.angles is None else np.array(self.angles)
+
+
+def weight_matrix(weights: np.ndarray, index: np.ndarray, points: int) -> csr_matrix:
+    """Weights (n, k) on the neighbours `index` (n, k), as a matrix over all `points`."""
+    starts = np.arange(0, index.size + 1, index.shape[1])
+    return csr_matrix((weights.ravel(), index.ravel(), starts), shape=(len(index), points))
 
 
 def _in_hull(offsets: np.ndarray) -> np.ndarray:

@@ -13,10 +13,11 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from smart_rl.learning.exploration import draw_whim
 from smart_rl.learning.hedger import Hedger
 from smart_rl.learning.model import Model, imagine
 from smart_rl.learning.policy import Choice, Policy, Readiness
-from smart_rl.learning.preferences import Preferences, draw_whim, fit_preferences, judged_steps
+from smart_rl.learning.preferences import Preferences, fit_preferences, judged_steps
 from smart_rl.learning.readiness import of_scenes
 from smart_rl.learning.rehearsal import Rehearsal, rehearse
 from smart_rl.learning.response import fit_response
@@ -108,7 +109,7 @@ def fit(
     )
     rehearsal = rehearse(model, episodes, rng)
     readiness = of_scenes(task, episodes)
-    whim = draw_whim(task, settings, episodes, judged, rng)
+    whim = draw_whim(task, settings, episodes, rng)
     return Lookahead(model, readiness, rehearsal.states, _solve(task, rehearsal), judged, whim)
 
 

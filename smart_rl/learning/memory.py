@@ -73,6 +73,14 @@ def unbroken(steps: Transitions) -> Array:
     return (steps.next_states[:-1] == steps.states[1:]).all(axis=1) & ~steps.terminal[:-1]
 
 
+def following(steps: Transitions) -> tuple[Array, Array]:
+    """Every state met, once each and the steps' own first; and which of them each step led to."""
+    after = np.arange(1, len(steps) + 1)
+    loose = np.flatnonzero(~np.append(unbroken(steps), False))
+    after[loose] = len(steps) + np.arange(len(loose))
+    return np.vstack([steps.states, steps.next_states[loose]]), after
+
+
 def thinned(task: Task, steps: Transitions, keep: int) -> Transitions:
     """`keep` of the steps. The oldest in the most crowded places go first; rare rewards go last."""
     kinds = [steps.terminal, np.sign(steps.rewards), np.sign(steps.feedback)]
@@ -81,21 +89,6 @@ def thinned(task: Task, steps: Transitions, keep: int) -> Transitions:
     kind = np.unique(np.column_stack(kinds), axis=0, return_inverse=True)[1].ravel()
     rare = _later_in_group(kind) < keep // 20
     return steps.take(np.sort(np.lexsort((-np.arange(len(steps)), newer, ~rare))[:keep]))
-
-
-def standing_feedback(task: Task, steps: Transitions) -> Array:
-    """Each step's feedback, faded by the later presses of the other sign on like actions in like states."""
-    feedback, rows = steps.feedback.copy(), np.flatnonzero(steps.feedback)
-    given = feedback[rows]
-    for sign in (1, -1):
-        own, other = rows[sign * given > 0], rows[sign * given < 0]
-        if len(own) and len(other):
-            store = pair_store(task, 30, 1.0).fit(pairs(steps.take(other)), np.zeros(len(other)))
-            index, distance = store.neighbors(pairs(steps.take(own)))
-            later = steps.episodes[other[index]] > steps.episodes[own, None]
-            against = np.exp(-0.5 * distance**2) * later * np.abs(steps.feedback[other[index]])
-            feedback[own] *= np.exp(-against.sum(axis=1) / np.abs(given).max())
-    return feedback
 
 
 def pairs(steps: Transitions) -> Array:

@@ -7,24 +7,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from smart_rl.learning.transitions import Transitions, join, replay
+from smart_rl.learning.transitions import WATCHED, Transitions, join, replay
 from smart_rl.robot.episode import Aim, Driver, Episode, Observation
 from smart_rl.robot.geometry import ORIGIN, STILL, Array, Pose
 from smart_rl.robot.scan import BINS, Scan
-from smart_rl.settings import Settings
-from smart_rl.tasks.measures import MEASURES
+from smart_rl.tasks.measures import MEASURES, Measure
 from smart_rl.tasks.route import Aversion
 from smart_rl.tasks.scene import Situation
 from smart_rl.tasks.task import Task
 
 HALF_LIFE = 8  # watched episodes, after which an older one counts half where the two disagree
+QUICK_HALF_LIFE = 2.5  # the same, given both praise and blame: a change of sign says more than silence does
 # What a person tends to react to, whatever the task's own features are.
 NOTICED = ("clearance", "left_clearance", "right_clearance", "speed", "turn_rate")
 _TREES, _DEPTH, _LEAF = 16, 6, 8
 _DOUBT = 3  # with this many presses, a preference has half its full strength
 _DETOUR = 6.0  # hesitating at a disliked gap costs more than passing it does, so go round sooner
 _STRAYING = 0.08  # m by which the robot may be nearer to a side than its route is
-_WATCHED = 3  # episodes after one with feedback in which silence still counts as approval
 _NOTHING_SEEN = Observation(0.0, ORIGIN, STILL, Scan(np.full(BINS, np.inf)), ORIGIN)
 
 
@@ -40,7 +39,9 @@ class Preferences:
 
     def felt(self, task: Task, at: Situation) -> Array:
         """The feedback to expect for a step that ends at each pose."""
-        inputs = _noticing(task).state(at)
+        return self.predict(np.column_stack([measure.of(at) for measure in _noticed(task)]))
+
+    def predict(self, inputs: Array) -> Array:
         flat, rows = inputs.ravel(), np.arange(0, inputs.size, inputs.shape[1])[:, None]
         nodes = self.roots[None, :]
         for _ in range(_DEPTH):
@@ -84,7 +85,7 @@ def judged_steps(
     spoke = [bool(episode.summary.presses or episode.summary.takeovers) for episode in episodes]
     for number, episode in reversed(list(enumerate(episodes))):
         summary = episode.summary
-        if memory > 0 and any(spoke[max(0, number - _WATCHED) : number + 1]):
+        if memory > 0 and any(spoke[max(0, number - WATCHED) : number + 1]):
             steps = known[summary.id] if summary.id in known else replay(_noticing(task), episode)
             # A person who has taken over is busy putting things right, and does not also complain.
             judged[summary.id] = steps if summary.presses else steps.take(steps.drivers == Driver.LEARNER)
@@ -96,21 +97,37 @@ def fit_preferences(
     task: Task, judged: Sequence[Transitions], rng: np.random.Generator
 ) -> Preferences | None:
     steps = join(_noticing(task), judged)
+    ages = np.repeat(np.arange(len(judged))[::-1], [len(part) for part in judged])
+    return _regress(task, steps.next_states, steps.feedback, ages, rng) if steps.feedback.any() else None
+
+
+def expected_feedback(task: Task, steps: Transitions) -> Array:
+    """What the person would now say of each real step, whether or not they pressed for it at the time."""
     if not steps.feedback.any():
-        return None
+        return steps.feedback
+    spoke = np.unique(steps.episodes[steps.feedback != 0])
+    watched = np.isin(steps.episodes, spoke[:, None] + np.arange(WATCHED + 1))
+    order = np.unique(steps.episodes[watched], return_inverse=True)[1]
+    inputs, rng = np.hstack([steps.next_states, steps.actions]), np.random.default_rng(0)
+    return _regress(task, inputs[watched], steps.feedback[watched], order.max() - order, rng).predict(inputs)
+
+
+def _regress(
+    task: Task, inputs: Array, feedback: Array, ages: Array, rng: np.random.Generator
+) -> Preferences:
     from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and most skills never need it
 
-    ages = np.repeat(np.arange(len(judged))[::-1], [len(part) for part in judged])
-    weights = np.maximum(0.5 ** (ages / HALF_LIFE), 1e-3)
+    half_life = QUICK_HALF_LIFE if feedback.min() < 0 < feedback.max() else HALF_LIFE
+    weights = np.maximum(0.5 ** (ages / half_life), 1e-3)
     forest = ExtraTreesRegressor(
         _TREES, max_depth=_DEPTH, min_samples_leaf=_LEAF, random_state=rng.integers(2**31)
     )
-    forest.fit(steps.next_states, steps.feedback, weights)
+    forest.fit(inputs, feedback, weights)
     # How often someone presses says more of their attention than of their wishes, so a step like those that
     # they did press for is worth one press, however many others they missed.
     press = abs(task.rewards.button or task.rewards.takeover)
-    pressed = np.abs(steps.feedback)
-    typical = np.average(np.abs(forest.predict(steps.next_states)), weights=pressed * weights)
+    pressed = np.abs(feedback)
+    typical = np.average(np.abs(forest.predict(inputs)), weights=pressed * weights)
     count = pressed.sum() / press
     scale = press / max(typical, 1e-9) * count / (count + _DOUBT)
 
@@ -130,26 +147,10 @@ def fit_preferences(
     )
 
 
-def draw_whim(
-    task: Task,
-    settings: Settings,
-    episodes: Sequence[Episode],
-    judged: Mapping[str, Transitions],
-    rng: np.random.Generator,
-) -> int | None:
-    """An action to try out, where only the button pays and the last episode did not please.
-
-    No model can imagine a press. Without this, the robot would settle on whatever is merely not punished.
-    """
-    if task.goal or task.success or task.rewards.terms or not episodes:
-        return None
-    last = judged.get(episodes[-1].summary.id)
-    praised = any((steps.feedback > 0).any() for steps in judged.values())
-    displeased = not judged or (praised and last is not None and last.feedback.sum() <= 0)
-    tries = displeased and rng.random() < 2 * settings.exploration
-    return int(rng.integers(len(task.action_grid))) if tries else None
+def _noticed(task: Task) -> tuple[Measure, ...]:
+    own = {feature.name for feature in task.features}
+    return (*task.features, *(MEASURES[name] for name in NOTICED if name not in own))
 
 
 def _noticing(task: Task) -> Task:
-    own = {feature.name for feature in task.features}
-    return replace(task, features=(*task.features, *(MEASURES[name] for name in NOTICED if name not in own)))
+    return replace(task, features=_noticed(task))

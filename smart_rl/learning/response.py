@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
-from scipy.signal import lfilter
 
 from smart_rl.robot.body import TICK, Response
 from smart_rl.robot.description import Robot
@@ -37,7 +36,8 @@ def fit_response(robot: Robot, episodes: Sequence[Episode]) -> Response:
     for lag, delay in product(_LAGS, _DELAYS):
         keep = np.exp(-TICK / lag)
         # The mean of each tick's first and last velocity, as `roll` has it.
-        followed = lfilter([0.0] * delay + [(1 - keep) / 2] * 2, [1, -keep], drive, axis=0)
+        impulse = np.convolve([0.0] * delay + [(1 - keep) / 2] * 2, keep ** np.arange(round(8 * lag / TICK)))
+        followed = np.column_stack([np.convolve(column, impulse)[: len(drive)] for column in drive.T])
         total = np.vstack([np.zeros(2), np.cumsum(followed, axis=0)])
         expected = (total[span[:, 1]] - total[span[:, 0]]) / (span[:, 1:] - span[:, :1])
         prior = _PRIOR * np.eye(2)

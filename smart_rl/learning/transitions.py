@@ -15,6 +15,7 @@ from smart_rl.tasks.task import Task
 PENALISED = (Rule.OBSTACLE, Rule.BUMP)  # each run of steps under these costs one collision
 PRESS_WINDOW = (0.4, 0.8)  # s by which a press follows what it is about
 TAKEOVER_WINDOW = (0.0, 1.0)  # s by which a takeover does
+WATCHED = 3  # episodes after one with feedback in which someone is taken to be watching still
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from smart_rl.store.files import StorageError, read_arrays, write_arrays, write_
 from smart_rl.tasks.reading import SHIPPED, load_task
 from smart_rl.tasks.task import Task
 
-LEARNED_VERSION = 3  # raise it when a policy's arrays change meaning; older ones are then learned again
+LEARNED_VERSION = 4  # raise it when a policy's arrays change meaning; older ones are then learned again
 _LOCK = ".lock"
 
 

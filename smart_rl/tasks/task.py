@@ -11,7 +11,7 @@ import numpy as np
 
 from smart_rl.errors import UserError
 from smart_rl.robot.description import Robot
-from smart_rl.robot.episode import OPPONENT, Aim
+from smart_rl.robot.episode import OPPONENT, OPPONENT_TOPIC, Aim
 from smart_rl.robot.geometry import Array, Pose, seen_from
 from smart_rl.tasks.measures import MEASURES, Measure
 from smart_rl.tasks.route import Aversion
@@ -168,7 +168,7 @@ class Task:
 
     def missing_signal(self, arrived: Mapping[str, float]) -> str:
         if "opponent" in self.needs and not math.isfinite(sum(arrived.get(n, math.nan) for n in OPPONENT)):
-            return "opponent_pose"
+            return OPPONENT_TOPIC
         return next((name for name in self.signals if not math.isfinite(arrived.get(name, math.nan))), "")
 
     def capped(self, speed: float) -> Task:

@@ -105,7 +105,8 @@ def draw(result: Row, figure: Figure) -> None:
 def _estimator(name: str, task: Task, points: Array, queries: Array, seed: int) -> Callable[[Array], Array]:
     """From targets at `points` to estimates at `queries`."""
     if name in WIDTHS:
-        store = pair_store(task, 30, WIDTHS[name]).set_params(hull="without" not in name)
+        store = pair_store(task, 30, WIDTHS[name])
+        store.hull = "without" not in name
         weights = store.fit(points, np.zeros(len(points))).weights(queries)
         return lambda targets: weights @ targets
     known, asked = ((rows - points.mean(axis=0)) / points.std(axis=0) for rows in (points, queries))

@@ -5,7 +5,7 @@ discount: 0.99                # for each decision
 symmetric: true               # left and right are alike, so experience is mirrored
 
 features:                     # measure: a difference in it that matters
-  corridor_remaining: 1.5
+  corridor_remaining: 4.0
   corridor_offset: 0.5
   corridor_bearing: 0.6
 
