@@ -53,8 +53,9 @@ def test_lookahead_waits_for_driving_and_for_something_near(arena, good):
             yield replace(episode, columns=replace(episode.columns, ranges=ranges))
 
     task, beams = arena.task, good[0].columns.ranges.shape[1]
-    assert "too little driving" in of_scenes(task, good[:1]).waiting_for
-    assert of_scenes(task, good).ready
+    still = replace(good[0], columns=replace(good[0].columns, velocity=0 * good[0].columns.velocity))
+    assert "too little driving" in of_scenes(task, [still] * 3).waiting_for
+    assert of_scenes(task, good[:1]).ready
     assert "drive past an obstacle" in of_scenes(task, list(blinded(slice(None)))).waiting_for
     right_only = list(blinded(slice(beams // 2 + 1)))
     waiting_for = of_scenes(replace(task, symmetric=False), right_only).waiting_for

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from smart_rl.learning.exploration import draw_whim
-from smart_rl.learning.hedger import Hedger
+from smart_rl.learning.hedger import Hedger, weight_matrix
 from smart_rl.learning.model import Model, imagine
 from smart_rl.learning.policy import Choice, Policy, Readiness
 from smart_rl.learning.preferences import Preferences, fit_preferences, judged_steps
@@ -110,7 +110,7 @@ def fit(
     rehearsal = rehearse(model, episodes, rng)
     readiness = of_scenes(task, episodes)
     whim = draw_whim(task, settings, episodes, rng)
-    return Lookahead(model, readiness, rehearsal.states, _solve(task, rehearsal), judged, whim)
+    return Lookahead(model, readiness, *_solve(model, rehearsal), judged, whim)
 
 
 def restore(task: Task, settings: Settings, arrays: Mapping[str, Array], readiness: Readiness) -> Lookahead:
@@ -130,19 +130,21 @@ def _value_store(task: Task) -> Hedger:
     return Hedger(NEIGHBOURS, WIDTH, task.scales, task.angles, regress=task.fixed_speed)
 
 
-def _solve(task: Task, rehearsal: Rehearsal) -> Array:
-    values = np.zeros((len(rehearsal.states), 2))
-    goes_on = rehearsal.discounts > 0
+def _solve(model: Model, rehearsal: Rehearsal) -> tuple[Array, Array]:
+    """The states to store, and both values of each. A mirror image shares the values of its state."""
+    task, states, count = model.task, rehearsal.states, len(rehearsal.states)
+    if task.symmetric and model.preferences is None:  # a person's wishes may well be one-sided
+        states = np.vstack([states, states * task.mirror])
+    values, goes_on = np.zeros((count, 2)), rehearsal.discounts > 0
     if goes_on.any():
-        weights = (
-            _value_store(task).fit(rehearsal.states, values[:, 0]).weights(rehearsal.next_states[goes_on])
-        )
+        store = _value_store(task).fit(states, np.zeros(len(states)))
+        index, _, shares = store.explain(rehearsal.next_states[goes_on])
+        weights = weight_matrix(shares, index % count, count)
         values[:, 0] = _iterate(weights, rehearsal.returns, rehearsal.discounts)
         if rehearsal.felt.any():
-            values[:, 1] = (
-                _iterate(weights, rehearsal.returns + rehearsal.felt, rehearsal.discounts) - values[:, 0]
-            )
-    return values
+            with_felt = _iterate(weights, rehearsal.returns + rehearsal.felt, rehearsal.discounts)
+            values[:, 1] = with_felt - values[:, 0]
+    return states, np.resize(values, (len(states), 2))
 
 
 def _iterate(weights: csr_matrix, returns: Array, discounts: Array) -> Array:

@@ -13,6 +13,7 @@ from smart_rl.tasks.task import Task
 
 ARRIVALS = 3
 LEAST_STEPS = 80
+LEAST_MOVING = 20  # steps, from which `lookahead` fits the body
 LEAST_STEERING = 0.1  # deviation of the turns shown, as a share of the task's limit
 NEAR = 1.0  # m from the footprint
 NEAR_SCANS = 10  # that show something near, on each side unless the task is symmetric
@@ -62,7 +63,7 @@ def of_scenes(task: Task, episodes: Sequence[Episode]) -> Readiness:
 
 
 def _unseen(task: Task, moving: int, left: int, right: int) -> str:
-    if moving < LEAST_STEPS:
+    if moving < LEAST_MOVING:
         return "too little driving: show another episode"
     if not any("clearance" in feature.name or "closeness" in feature.name for feature in task.features):
         return ""

@@ -16,7 +16,7 @@ from smart_rl.tasks.task import Task
 
 SCENES = 60
 PAIRS = 40_000  # pose-action pairs imagined in all
-MOST_POSES = 4000
+MOST_POSES = 2000
 _MOST_EPISODES = 12
 _NEVER = 1e4  # m
 
@@ -34,7 +34,6 @@ class Rehearsal:
 
 def rehearse(model: Model, episodes: Sequence[Episode], rng: np.random.Generator) -> Rehearsal:
     task = model.task
-    mirrored = task.symmetric and model.preferences is None  # a person's wishes may well be one-sided
     count = min(MOST_POSES, PAIRS // len(task.action_grid)) // SCENES
     none = np.zeros((0, len(task.action_grid), len(task.features)))
     parts = [(none[:, 0], none, none[..., 0], none[..., 0], none[..., 0])]
@@ -50,14 +49,7 @@ def rehearse(model: Model, episodes: Sequence[Episode], rng: np.random.Generator
             kept = ~ahead.fatal.all(axis=1) & ~(ahead.arrives.any(axis=1) & _runs_on_terms(task))
             columns = task.state(at), ahead.states, ahead.returns, ahead.felt, ahead.discounts
             parts.append(tuple(column[kept] for column in columns))  # type: ignore[arg-type]
-    states, next_states, *tables = map(np.concatenate, zip(*parts, strict=True))
-    if mirrored:
-        apart = np.abs(task.action_grid[:, None] - task.mirror_actions(task.action_grid)).sum(axis=2)
-        swapped = apart.argmin(axis=1)
-        states = np.vstack([states, states * task.mirror])
-        next_states = np.vstack([next_states, next_states[:, swapped] * task.mirror])
-        tables = [np.vstack([table, table[:, swapped]]) for table in tables]
-    return Rehearsal(states, next_states, *tables)
+    return Rehearsal(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _runs_on_terms(task: Task) -> bool:
@@ -83,7 +75,8 @@ def _scenes(episodes: Sequence[Episode], rng: np.random.Generator) -> Iterator[t
 
 
 def _draw_aim(task: Task, seen: Observation, logged: Aim, rng: np.random.Generator) -> Aim:
-    length = rng.uniform(-0.3, max(logged.length, task.length) + 1) if task.length else 0.0
+    # Well beyond the start: values at the edge of what was rehearsed are too high, and would lure it back.
+    length = rng.uniform(-0.3, 1.5 * max(logged.length, task.length) + 1) if task.length else 0.0
     if task.length and _runs_on_terms(task):
         length = _NEVER
     if not task.goal:

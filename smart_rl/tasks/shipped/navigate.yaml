@@ -6,9 +6,9 @@ discount: 0.9                 # for each decision
 symmetric: true               # mirror experience, unless some term favours one side
 
 features:                     # measure: a difference in it that matters
-  route_bearing: 0.3
-  closeness_ahead: 0.25
-  closeness_left: 0.25
+  route_bearing: 0.2
+  closeness_ahead: 0.35
+  closeness_left: 0.35
   pace: 0.5
 
 actions:                      # shares of the robot's limits
