@@ -42,7 +42,7 @@ def workers(jobs: int, dask: str) -> Iterator[None]:
 
 
 @click.command(help=__doc__)
-@click.argument("names", nargs=-1, type=click.Choice(BENCHMARKS))
+@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "peer_sweep"]))
 @click.option("--seeds", default=10, help="How many seeds.")
 @click.option("--first-seed", default=1000, help="Settings were chosen on seeds below 1000.")
 @click.option("--jobs", default=1, help="Processes.")

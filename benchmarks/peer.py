@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -71,19 +73,23 @@ class Peer:
         self._train(self.model.replay_buffer.size() // 2)
         while True:
             yield trial, lambda: policy
-            self._practise()
+            yield from ((steps, lambda: policy) for steps in self._practise())
             trial = env.trial
             # Our learners mirror their experience, so the peer's is mirrored too.
             self._store(replay(arena.task, trial.episode).mirrored(arena.task))
 
-    def _practise(self) -> None:
-        seen, over = self.env.reset()[0], False
-        while not over:
+    def _practise(self) -> Iterator[int]:
+        """It learns at every step, so it may be checked in mid-episode. Yields the steps so far."""
+        seen = self.env.reset()[0]
+        for steps in count(1):
             action = self.model.predict(seen * self.tuning.scale)[0]
             following, reward, ended, cut, _ = self.env.step(action)
             self._add(seen, following, action, reward, ended, cut)
             self._train(1)
-            seen, over = following, ended or cut
+            if ended or cut:
+                return
+            seen = following
+            yield steps
 
     def _store(self, steps: Transitions) -> None:
         seen, following = map(self.env.observations_of, (steps.states, steps.next_states))

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from benchmarks.common import Bench, arena_for, lacking, shown
 from benchmarks.race_rules import EPISODES, Entrant, Exam, until_good
 from benchmarks.rivals import formula
+from smart_rl.control.loop import Loop
+from smart_rl.control.ports import Inputs
 from smart_rl.experiments.training import Training
 from smart_rl.experiments.trials import Arena, Stream
 from smart_rl.learning.learners import load_learner
 from smart_rl.robot.episode import Outcome
 from smart_rl.sim.optimum import least_seconds
+from smart_rl.sim.simulator import Simulator
 
 SEEDS = 5
 MOST_STEPS = 3000
+GLIMPSE = 4
 # For each task, its learners and their settings, as chosen on seeds below 1000. SAC's are a `peer.Tuning`.
 ENTRANTS: dict[str, dict[str, dict[str, Any]]] = {
-    "corridor": {"lookahead": {}, "hedger": {}, "sac": {"updates": 8, "demos": 1}},
-    "obstacle": {"lookahead": {}, "hedger": {}, "sac": {"updates": 8, "scale": 1.0, "entropy": 0.03}},
+    "corridor": {"lookahead": {"glimpse": GLIMPSE}, "hedger": {}, "sac": {"updates": 8, "demos": 1}},
+    "obstacle": {
+        "lookahead": {"glimpse": GLIMPSE},
+        "hedger": {},
+        "sac": {"updates": 8, "scale": 1.0, "entropy": 0.03},
+    },
     "navigate": {
-        "lookahead": {},
+        "lookahead": {"glimpse": GLIMPSE},
         "sac": {"updates": 4, "discount": 0.93, "returns": 3, "target": -3.0, "entropy": 0.003},
     },
 }
@@ -39,9 +48,18 @@ def best_times(task: str, seed: int, episodes: int = EPISODES) -> list[float | N
     return [trial.episode.summary.seconds if trial.outcome is Outcome.SUCCESS else None for trial in trials]
 
 
-def ours(arena: Arena, demos: int = 3) -> Entrant:
-    training = Training(arena)
-    for _ in range(demos):
+def ours(arena: Arena, demos: int = 3, glimpse: int = 0) -> Entrant:
+    """With `glimpse`, the first demonstration is ended after that many steps, as a user may end it."""
+
+    def end_early(simulator: Simulator, loop: Loop, inputs: Inputs) -> None:
+        if simulator.time >= glimpse * arena.task.period:
+            loop.end_episode()
+
+    training = Training(replace(arena, operator=end_early))
+    if glimpse:
+        yield training.show("sloppy"), lambda: training.policy
+    training.arena = arena
+    for _ in range(demos - bool(glimpse)):
         yield training.show("sloppy"), lambda: training.policy
     while True:
         yield training.practise(), lambda: training.policy

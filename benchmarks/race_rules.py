@@ -16,8 +16,8 @@ SUCCESS = 0.95
 SLACK = 0.1  # share of the best time
 GROWTH = 1.15  # of the steps taken, from one check to the next
 
-# Each episode as it is driven, and how to get the policy that everything so far teaches, if there is one.
-Entrant = Iterator[tuple[Trial, Callable[[], Policy] | None]]
+# Each finished episode, or the steps so far of one under way; and how to get the present policy, if any.
+Entrant = Iterator[tuple[Trial | int, Callable[[], Policy] | None]]
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,18 @@ class Exam:
 
 def until_good(arena: Arena, entrant: Entrant, exam: Exam, most_steps: int) -> dict[str, Any]:
     """What was spent up to the first check that was passed. If `good` is false, all are lower bounds."""
-    steps = episodes = collisions = interventions = 0
+    steps = finished = episodes = collisions = interventions = 0
     checks: list[dict[str, Any]] = []
     began, checking = time.process_time(), 0.0
-    for trial, fitted in entrant:
-        summary = trial.episode.summary
-        steps, episodes = steps + summary.steps, episodes + 1
-        collisions += trial.outcome is Outcome.COLLISION
-        interventions += summary.interventions * (summary.phase == 2)
+    for driven, fitted in entrant:
+        if isinstance(driven, int):
+            steps = finished + driven
+        else:
+            summary = driven.episode.summary
+            steps = finished = finished + summary.steps
+            episodes += 1
+            collisions += driven.outcome is Outcome.COLLISION
+            interventions += summary.interventions * (summary.phase == 2)
         if fitted and (not checks or steps >= min(GROWTH * checks[-1]["steps"], most_steps)):
             policy = fitted()
             paused = time.process_time()

@@ -52,7 +52,7 @@ class Curves:
         tests, marks = (10, [20]) if quick else (100, [SHOWN + PRACTISED])
         jobs.append({"kind": "final teacher", "teacher": "sloppy", "tests": tests})
         job = {"kind": "final", "teacher": "sloppy", "marks": marks, "tests": tests}
-        return jobs + [{**job, "seed": seed + 200} for seed in seeds(2 if quick else 10)]
+        return jobs + [{**job, "seed": seed} for seed in seeds(2 if quick else 10)]
 
     def run(
         self,

@@ -14,6 +14,8 @@ from smart_rl.robot.episode import Outcome
 
 DISTANCES = (1.0, 2.0, 3.0)
 CONDITIONS = {"hedger, 5 shown": ("hedger", 5), "hedger": ("hedger", 0), "published": ("published", 0)}
+HOURS = 0.3  # at which a run stops, unless it tests one of the paper's own figures
+PAPER_HOURS = {("corridor", 8.0, "published"): 2.0, ("obstacle_paper", 2.0, "published"): 6.0}
 WINDOW = 10  # a policy is good once all but one of this many practice episodes in a row succeed
 MEMORY = 3000  # steps; it keeps the hundreds of refits quick
 
@@ -21,7 +23,8 @@ MEMORY = 3000  # steps; it keeps the hundreds of refits quick
 def plan(quick: bool) -> list[Row]:
     places = [("obstacle_paper", distance) for distance in DISTANCES] + [("corridor", 8.0)]
     return [
-        {"task": task, "distance": distance, "condition": name, "seed": seed, "hours": 0.03 if quick else 0.3}
+        {"task": task, "distance": distance, "condition": name, "seed": seed}
+        | {"hours": 0.03 if quick else PAPER_HOURS.get((task, distance, name), HOURS)}
         for task, distance in places
         for name in CONDITIONS
         for seed in seeds(1 if quick else 3)
@@ -47,10 +50,14 @@ def run(task: str, distance: float, condition: str, seed: int, hours: float) -> 
 
 def summarise(rows: Sequence[Row]) -> Row:
     """A run that never got there counts as the whole time allowed, so such means are lower bounds."""
-    hours = rows[0]["hours"]
 
     def summary(runs: list[Row]) -> Row:
-        result: Row = {"runs": len(runs), "arrivals": interval((run["arrivals"] for run in runs), 0, 1)}
+        hours = runs[0]["hours"]
+        result: Row = {
+            "runs": len(runs),
+            "hours_allowed": hours,
+            "arrivals": interval((run["arrivals"] for run in runs), 0, 1),
+        }
         for milestone in ("first_reward", "good_policy"):
             result[f"hours_to_{milestone}"] = interval((run[milestone] or hours for run in runs), 0)
             result[f"reached_{milestone}"] = sum(run[milestone] is not None for run in runs)
@@ -62,7 +69,7 @@ def summarise(rows: Sequence[Row]) -> Row:
         }
         for runs in grouped(rows, "task", "distance").values()
     }
-    return {"hours_allowed": hours, "places": places}
+    return {"places": places}
 
 
 def claims(result: Row) -> list[Claim]:
@@ -70,8 +77,8 @@ def claims(result: Row) -> list[Claim]:
         conditions = result["places"][place]
         ours = "; ".join(f"{name}: {_told(one)}" for name, one in conditions.items())
         alone = conditions["published"]
-        if alone["reached_good_policy"] < alone["runs"] / 2 and result["hours_allowed"] < paper_hours:
-            return Claim(claim, f"{ours}. Runs stop at {60 * result['hours_allowed']:.0f} min", None)
+        if alone["reached_good_policy"] < alone["runs"] / 2 and alone["hours_allowed"] < paper_hours:
+            return Claim(claim, ours, None)
         return Claim(claim, ours, alone["hours_to_good_policy"]["mean"] >= paper_hours)
 
     both = [result["places"][place] for place in ("corridor, 8 m", "obstacle_paper, 2 m")]
@@ -98,13 +105,15 @@ def claims(result: Row) -> list[Claim]:
 
 def draw(result: Row, figure: Figure) -> None:
     figure.set_size_inches(8, 3)
-    places, hours = result["places"], result["hours_allowed"]
+    places = result["places"]
     for axes, goal in zip(figure.subplots(1, 2, sharey=True), ("first_reward", "good_policy"), strict=True):
         for shift, name in enumerate(CONDITIONS):
             spans = [place[name][f"hours_to_{goal}"] for place in places.values()]
-            bars(axes, np.arange(len(places)) + 0.27 * (shift - 1), spans, name)
-        axes.axhline(hours, color="black", ls=":", label="runs stop here")
-        axes.set(title=f"Hours to a {goal.replace('_', ' ')}", ylim=(0, 1.45 * hours))
+            across = np.arange(len(places)) + 0.27 * (shift - 1)
+            bars(axes, across, spans, name)
+            stops = [place[name]["hours_allowed"] for place in places.values()]
+            axes.plot(across, stops, "k_", label=None if shift else "runs stop here")
+        axes.set(title=f"Hours to a {goal.replace('_', ' ')}", yscale="log", ylim=(0.002, 60))
         axes.set_xticks(range(len(places)), [place.replace(", ", "\n") for place in places], fontsize="small")
     figure.axes[0].legend(ncol=2, fontsize="small")
 
