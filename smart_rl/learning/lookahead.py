@@ -60,6 +60,10 @@ class Lookahead:
         # Time already spent in one spot shows that it was overvalued: a false peak to dither on.
         later -= ahead.stays[0] * np.abs(later) * (1 - self.task.discount**waited)
         values, fatal = ahead.returns[0] + heed * ahead.felt[0] + later, ahead.fatal[0]
+        if self._delay_in_passing(at) > STUCK and waited * self.task.period > PATIENCE / 2:
+            # Wedged. Any move beats staying; failing that, it turns one way for long enough to find one.
+            turns = ahead.commands[0, :, 1] * (-1) ** (at.scene.stalled // PATIENCE) / self.task.limits[1]
+            values = np.where(ahead.stays[0], values.min() - 2 + turns, values)
         best = int(np.argmax(ahead.clearance[0] if fatal.all() else np.where(fatal, -np.inf, values)))
         if rng is not None and self.whim is not None and not fatal[self.whim]:
             best = self.whim

@@ -13,6 +13,7 @@ from smart_rl.tasks.scene import SPOT, Situation
 from smart_rl.tasks.task import USUAL_SPEED, Task
 
 _NEAR_MISS = 0.05  # m beyond what counts as a collision
+_INCHING = 0.4  # s for which a wedged robot imagines an action; a whole hold would not fit
 _STRIDE = 0.12  # m between the poses that are checked along a path
 
 
@@ -41,8 +42,8 @@ class Model:
     spare: float = 0.025  # m beyond the safety stop's margin, so that noise does not set the stop off
 
     def for_escape(self, backward: bool) -> Model:
-        """For a robot that is wedged: anything that the safety stop would allow."""
-        actions = self.task.actions
+        """For a robot that is wedged: anything that the safety stop would allow, in short moves."""
+        actions = replace(self.task.actions, hold=min(self.task.actions.hold, _INCHING))
         if backward:
             actions = replace(actions, speeds=(-0.5, -0.3))
         return Model(replace(self.task, actions=actions), Response(), self.preferences, spare=0.005)
@@ -84,17 +85,29 @@ def imagine(model: Model, at: Situation, last: Array) -> Prospects:
     # A robot that cannot brake has no second chance, so a near miss costs it a little.
     spare = clearance[:, :, 1:].min(axis=2) - MARGIN - model.spare
     risk = np.clip(1 - spare / _NEAR_MISS, 0, 1) * task.fixed_speed
+    last_poses = along.take(slice(checks - 1, None, checks))
+    goes_on = ~ended.any(axis=2) & ~_nosed_in(last_poses, MARGIN + model.spare).reshape(shape[:2])
     return Prospects(
         commands=commands,
-        states=task.state(along.take(slice(checks - 1, None, checks))).reshape(*shape[:2], -1),
+        states=task.state(last_poses).reshape(*shape[:2], -1),
         returns=(rewards * live) @ discount ** np.arange(checks),
         felt=(felt * live) @ discount ** np.arange(checks),
-        discounts=discount**checks * task.discount ** (2 * risk) * ~ended.any(axis=2),
+        discounts=discount**checks * task.discount ** (2 * risk) * goes_on,
         fatal=(hit & live).any(axis=2),
         arrives=(arrived & live).any(axis=2),
         clearance=clearance.min(axis=2),
         stays=np.linalg.norm(poses[:, :, -1, :2] - at.poses[:, None, :2], axis=2) < SPOT / 2,
     )
+
+
+def _nosed_in(at: Situation, margin: float) -> Array:
+    """Whether an obstacle ahead leaves the corners no room to turn, for a robot that may not back away."""
+    footprint = at.robot.footprint
+    if footprint.is_round or at.scene.sees_behind:
+        return np.zeros(len(at.poses), dtype=bool)
+    clearance, bearing = at.nearest
+    in_front = np.abs(bearing) < np.arctan2(footprint.half_width + margin, footprint.front)
+    return in_front & (clearance < footprint.reach - footprint.front + margin)
 
 
 def _one_earlier(first: Array, path: Array) -> Array:
