@@ -147,5 +147,10 @@ EXPERIMENTS: dict[str, tuple[Any, ...]] = {
 }
 
 
+def teach(name: str, seed: int) -> dict[str, Any]:
+    experiment, *arguments = EXPERIMENTS[name]
+    return experiment(seed, *arguments)
+
+
 def run(bench: Bench) -> dict[str, Any]:
-    return {name: bench.each_seed(*experiment) for name, experiment in EXPERIMENTS.items()}
+    return {name: bench.each_kept(teach, [(name, seed) for seed in bench.seeds]) for name in EXPERIMENTS}

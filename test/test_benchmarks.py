@@ -52,6 +52,8 @@ def test_a_run_counts_until_its_first_good_check_or_is_cut_short(arena):
     assert (passed["good"], passed["steps"]) == (True, 2 * steps)
     cut = until_good(arena, entrant(), Exam(0, (best / 2,)), 3 * steps)
     assert (cut["good"], cut["steps"]) == (False, 3 * steps)
+    midway = until_good(arena, iter([(trial, None), (7, lambda: steering(arena))]), Exam(0, (best,)), 999)
+    assert (midway["steps"], midway["episodes"]) == (steps + 7, 1)
 
 
 def runs(*steps, good=True):

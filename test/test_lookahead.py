@@ -98,7 +98,7 @@ def test_presses_teach_a_preference_that_is_stored_and_outlasts_silence(taught):
 def test_a_box_that_cannot_back_away_does_not_value_parking_against_a_wall(make_arena):
     def discounts(gap):
         wall = np.column_stack([np.full(41, task.robot.footprint.front + gap), np.linspace(-1, 1, 41)])
-        blind_behind = Observation(0.0, Pose(), STILL, Scan(np.full(BINS, np.nan)), Pose())
+        blind_behind = Observation(0.0, Pose(), STILL, Scan(np.full(BINS, np.nan), sees_behind=False), Pose())
         at = task.tracker(Aim(Pose(-3.0)), wall).observe(blind_behind)
         still = replace(task, actions=replace(task.actions, speeds=(0.0, 1.0), turns=(-0.01, 0.01)))
         return imagine(Model(still, Response(), None), at, np.zeros((1, 2))).discounts[0, :2]
