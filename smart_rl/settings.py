@@ -62,7 +62,7 @@ class Settings(Declared):
         "swept", "The form of `hedger`'s backup: ours, or the paper's.", choices=("swept", "published")
     )
     exploration: float = setting(
-        0.25, "Noise on the actions of a model-free learner in phase 2, at first.", "share of range", high=1
+        0.4, "Noise on the actions of a model-free learner in phase 2, at first.", "share of range", high=1
     )
     max_speed: float = setting(
         0.0, "Cap for phase 2. 0: the fastest that a person drove, or else the robot's.", "m/s", high=20

@@ -11,9 +11,7 @@ from scipy.sparse import csr_matrix
 from smart_rl.learning.hedger import weight_matrix
 from smart_rl.robot.geometry import Array
 
-NARROWING = 0.65  # of HEDGER's kernel: the right action changes faster than the value does
-REACH = 2.4  # in a backup, the best action lies at most this many deviations from the mean of those tried
-BOLDNESS = 1.5  # the same, in practice
+REACH = 2.0  # the best action lies at most this many deviations from the mean of those tried
 EAGERNESS = 1.5  # a step's vote is exp(this * its advantage in deviations)
 LOUDEST = 2.0  # the cap on that exponent, so that one lucky step does not decide
 ALIKE = 0.5  # actions this near, as shares of the limits, back each other in a vote
@@ -32,7 +30,7 @@ class Neighbours:
     @classmethod
     def of(cls, index: Array, distance: Array, actions: Array, steps: int = 0) -> Neighbours:
         """From HEDGER's neighbours. Stored points beyond the first `steps` are their mirror images."""
-        kernel = np.exp(-0.5 * (distance**2 - distance[:, :1] ** 2) / NARROWING**2) + 1e-3
+        kernel = np.exp(-0.5 * (distance**2 - distance[:, :1] ** 2)) + 1e-3
         steps = steps or len(actions)
         return cls(index % steps, _shares(kernel), actions[index], steps)
 
@@ -51,7 +49,7 @@ class Neighbours:
 
     def bold_action(self, advantages: Array) -> Array:
         """The usual action, moved uphill. It may lie beyond all that were tried, as practice needs."""
-        return _mean(self.shares * (1 + BOLDNESS * self._scores(advantages)), self.actions)
+        return _mean(self.shares * (1 + REACH * self._scores(advantages)), self.actions)
 
     def vote(self, advantages: Array, candidates: Array) -> tuple[Array, Array]:
         """At one state: the action that good steps agree on most, and the support of each of `candidates`.

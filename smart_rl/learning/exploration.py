@@ -55,7 +55,7 @@ def draw_whim(
     watched = any(episode.summary.presses for episode in episodes[-1 - WATCHED :])
     praised = watched and any((episode.columns.reward > 0).any() for episode in reversed(pressed))
     displeased = not pressed or (praised and episodes[-1].columns.reward.sum() <= 0)
-    tries = displeased and rng.random() < 3 * settings.exploration
+    tries = displeased and rng.random() < 2 * settings.exploration
     return int(rng.integers(len(task.action_grid))) if tries else None
 
 

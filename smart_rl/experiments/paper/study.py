@@ -23,7 +23,7 @@ from smart_rl.sim.scenarios import make_stage
 from smart_rl.tasks.reading import load_task
 
 Row = dict[str, Any]
-FIRST_SEED = 3000
+FIRST_SEED = 4000
 TEST_SEED = 2000  # of the starts on which policies are scored
 LEARNERS = {
     "hedger": Settings(learner="hedger"),

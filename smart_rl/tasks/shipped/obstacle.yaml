@@ -7,8 +7,8 @@ symmetric: true               # left and right are alike, so experience is mirro
 features:                     # measure: a difference in it that matters
   goal_distance: 1.0
   goal_bearing: 0.45
-  clearance: 0.3
-  obstacle_bearing: 0.5
+  clearance: 0.25
+  obstacle_bearing: 0.55
 
 actions:                      # shares of the robot's limits
   speed: 0.6
