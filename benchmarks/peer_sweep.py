@@ -45,6 +45,7 @@ def sweep(bench: Bench, task: str) -> list[dict[str, Any]]:
         present | {name: rng.choice(values).item() for name, values in CHOICES.items() if rng.random() < 0.4}
         for _ in range(DRAWS)
     ]
+    drawn = [tuning for tuning in drawn if tuning != present]
     ranks = np.argsort(np.ravel(steps(drawn, SEEDS[:1])))
     finalists = [present, *(drawn[rank] for rank in ranks[:FINALISTS])]
     rows = zip(finalists, steps(finalists, SEEDS[1:]), strict=True)

@@ -22,7 +22,11 @@ MOST_STEPS = 3000
 GLIMPSE = 4
 # For each task, its learners and their settings, as chosen on seeds below 1000. SAC's are a `peer.Tuning`.
 ENTRANTS: dict[str, dict[str, dict[str, Any]]] = {
-    "corridor": {"lookahead": {"glimpse": GLIMPSE}, "hedger": {}, "sac": {"updates": 8, "demos": 1}},
+    "corridor": {
+        "lookahead": {"glimpse": GLIMPSE},
+        "hedger": {},
+        "sac": {"updates": 8, "demos": 1, "rate": 1e-3, "discount": 0.99},
+    },
     "obstacle": {
         "lookahead": {"glimpse": GLIMPSE},
         "hedger": {},
