@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from smart_rl.learning.exploration import draw_waves, exploration, explored
+from smart_rl.learning.exploration import draw_waves, draw_whim, exploration, explored
 from smart_rl.robot.episode import Outcome
 from smart_rl.settings import Settings
 
@@ -41,3 +41,20 @@ def test_the_noise_has_the_set_deviation_and_is_held(task):
 def test_zero_turns_it_off_and_the_limits_hold(task):
     assert not noise(task, 0.0).any()
     assert np.abs(noise(task, 1.0)).max() == 1
+
+
+def test_a_whim_follows_only_an_episode_that_did_not_please_where_nothing_else_pays(task):
+    def whim(task, *totals):
+        history = [
+            SimpleNamespace(
+                summary=SimpleNamespace(presses=abs(n)), columns=SimpleNamespace(reward=np.array([n]))
+            )
+            for n in totals
+        ]
+        return draw_whim(task, Settings(exploration=0.5), history, np.random.default_rng(0))
+
+    button_only = replace(task, success=())
+    assert whim(button_only, 5, -2) is not None
+    assert whim(button_only, -2, 5) is None
+    assert whim(button_only, 5, 0, 0, 0, 0) is None  # nobody is watching any more
+    assert whim(task, 5, -2) is None
