@@ -57,4 +57,5 @@ def test_a_whim_follows_only_an_episode_that_did_not_please_where_nothing_else_p
     assert whim(button_only, 5, -2) is not None
     assert whim(button_only, -2, 5) is None
     assert whim(button_only, 5, 0, 0, 0, 0) is None  # nobody is watching any more
+    assert whim(button_only, 0) is not None and whim(button_only, *[0] * 10) is None
     assert whim(task, 5, -2) is None

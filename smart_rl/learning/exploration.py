@@ -16,6 +16,7 @@ from smart_rl.tasks.task import Task
 HALVED_AFTER = 40  # practice episodes
 CHECK_EVERY = 4  # one practice episode in this many does not explore, since noise can hide a fault
 HELD = 0.8  # share of the noise's variance that lasts for some steps
+_UNPRESSED = 10  # episodes with no press at all, after which the task is plainly not taught by button
 _WAVES = np.geomspace(0.8, 9.0, 6)  # rad for each metre driven
 
 
@@ -54,7 +55,8 @@ def draw_whim(
     pressed = [episode for episode in episodes if episode.summary.presses]
     watched = any(episode.summary.presses for episode in episodes[-1 - WATCHED :])
     praised = watched and any((episode.columns.reward > 0).any() for episode in reversed(pressed))
-    displeased = not pressed or (praised and episodes[-1].columns.reward.sum() <= 0)
+    untaught = not pressed and len(episodes) < _UNPRESSED
+    displeased = untaught or (praised and episodes[-1].columns.reward.sum() <= 0)
     tries = displeased and rng.random() < 2 * settings.exploration
     return int(rng.integers(len(task.action_grid))) if tries else None
 
