@@ -17,7 +17,7 @@ from smart_rl.tasks.scene import Situation
 from smart_rl.tasks.task import Task
 
 HALF_LIFE = 8  # watched episodes, after which an older one counts half where the two disagree
-QUICK_HALF_LIFE = 2.5  # the same, given both praise and blame: a change of sign says more than silence does
+QUICK_HALF_LIFE = 2.5  # `hedger`'s, given both praise and blame: it needs time to practise the new way
 # What a person tends to react to, whatever the task's own features are.
 NOTICED = ("clearance", "left_clearance", "right_clearance", "speed", "turn_rate")
 _TREES, _DEPTH, _LEAF = 16, 6, 8
@@ -97,7 +97,7 @@ def fit_preferences(
     task: Task, judged: Sequence[Transitions], rng: np.random.Generator
 ) -> Preferences | None:
     steps = join(_noticing(task), judged)
-    ages = np.repeat(np.arange(len(judged))[::-1], [len(part) for part in judged])
+    ages = np.repeat(np.arange(len(judged))[::-1], [len(part) for part in judged]) / HALF_LIFE
     return _regress(task, steps.next_states, steps.feedback, ages, rng) if steps.feedback.any() else None
 
 
@@ -109,16 +109,19 @@ def expected_feedback(task: Task, steps: Transitions) -> Array:
     watched = np.isin(steps.episodes, spoke[:, None] + np.arange(WATCHED + 1))
     order = np.unique(steps.episodes[watched], return_inverse=True)[1]
     inputs, rng = np.hstack([steps.next_states, steps.actions]), np.random.default_rng(0)
-    return _regress(task, inputs[watched], steps.feedback[watched], order.max() - order, rng).predict(inputs)
+    ages = (order.max() - order) / (
+        QUICK_HALF_LIFE if steps.feedback.min() < 0 < steps.feedback.max() else HALF_LIFE
+    )
+    return _regress(task, inputs[watched], steps.feedback[watched], ages, rng).predict(inputs)
 
 
 def _regress(
     task: Task, inputs: Array, feedback: Array, ages: Array, rng: np.random.Generator
 ) -> Preferences:
+    """`ages` are in half-lives."""
     from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and most skills never need it
 
-    half_life = QUICK_HALF_LIFE if feedback.min() < 0 < feedback.max() else HALF_LIFE
-    weights = np.maximum(0.5 ** (ages / half_life), 1e-3)
+    weights = np.maximum(0.5**ages, 1e-3)
     forest = ExtraTreesRegressor(
         _TREES, max_depth=_DEPTH, min_samples_leaf=_LEAF, random_state=rng.integers(2**31)
     )
