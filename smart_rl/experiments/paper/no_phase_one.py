@@ -77,9 +77,9 @@ def claims(result: Row) -> list[Claim]:
         conditions = result["places"][place]
         ours = "; ".join(f"{name}: {_told(one)}" for name, one in conditions.items())
         alone = conditions["published"]
-        if alone["reached_good_policy"] < alone["runs"] / 2 and alone["hours_allowed"] < paper_hours:
-            return Claim(claim, ours, None)
-        return Claim(claim, ours, alone["hours_to_good_policy"]["mean"] >= paper_hours)
+        most_needed_longer = alone["reached_good_policy"] < alone["runs"] / 2
+        is_undecided = most_needed_longer and alone["hours_allowed"] < paper_hours
+        return Claim(claim, ours, None if is_undecided else most_needed_longer)
 
     both = [result["places"][place] for place in ("corridor, 8 m", "obstacle_paper, 2 m")]
     ratios = [
