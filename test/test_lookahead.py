@@ -9,12 +9,9 @@ from smart_rl.experiments.evaluation import evaluate
 from smart_rl.experiments.training import Training
 from smart_rl.experiments.trials import Stream
 from smart_rl.learning.learners import learn, restore
-from smart_rl.learning.model import Model, imagine
 from smart_rl.learning.response import fit_response
-from smart_rl.robot.body import Response
-from smart_rl.robot.episode import Aim, Observation, Outcome
-from smart_rl.robot.geometry import STILL, Pose, Velocity
-from smart_rl.robot.scan import BINS, Scan
+from smart_rl.robot.episode import Outcome
+from smart_rl.robot.geometry import Pose, Velocity
 from smart_rl.settings import Physics, Settings
 from smart_rl.sim.scenarios import Scenario
 from smart_rl.sim.world import World
@@ -93,16 +90,3 @@ def test_presses_teach_a_preference_that_is_stored_and_outlasts_silence(taught):
     restored = restore(arena.task, arena.settings, lessons, policy.arrays(), policy.readiness)
     assert share_fast(taught.policy) > 0.6
     assert share_fast(restored) == share_fast(policy) < 0.15
-
-
-def test_a_box_that_cannot_back_away_does_not_value_parking_against_a_wall(make_arena):
-    def discounts(gap):
-        wall = np.column_stack([np.full(41, task.robot.footprint.front + gap), np.linspace(-1, 1, 41)])
-        blind_behind = Observation(0.0, Pose(), STILL, Scan(np.full(BINS, np.nan), sees_behind=False), Pose())
-        at = task.tracker(Aim(Pose(-3.0)), wall).observe(blind_behind)
-        still = replace(task, actions=replace(task.actions, speeds=(0.0, 1.0), turns=(-0.01, 0.01)))
-        return imagine(Model(still, Response(), None), at, np.zeros((1, 2))).discounts[0, :2]
-
-    task = make_arena("navigate", robot="jackal").task
-    assert discounts(0.3).all()
-    assert not discounts(0.1).any()

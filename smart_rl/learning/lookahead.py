@@ -15,14 +15,15 @@ from scipy.sparse import csr_matrix
 
 from smart_rl.learning.exploration import draw_whim
 from smart_rl.learning.hedger import Hedger, weight_matrix
-from smart_rl.learning.model import Model, imagine
+from smart_rl.learning.model import Model, Prospects, imagine
 from smart_rl.learning.policy import Choice, Policy, Readiness
 from smart_rl.learning.preferences import Preferences, fit_preferences, judged_steps
 from smart_rl.learning.readiness import of_scenes
 from smart_rl.learning.rehearsal import Rehearsal, rehearse
 from smart_rl.learning.response import fit_response
 from smart_rl.learning.transitions import Transitions
-from smart_rl.robot.body import Response
+from smart_rl.learning.wedging import can_wedge, rash, way_out
+from smart_rl.robot.body import MARGIN, Response
 from smart_rl.robot.episode import Episode
 from smart_rl.robot.geometry import Array, Velocity
 from smart_rl.settings import Settings
@@ -32,7 +33,8 @@ from smart_rl.tasks.task import Task
 NEIGHBOURS = 30
 WIDTH = 1.0
 MOST_SWEEPS = 400
-PATIENCE = 4.0  # s of getting nowhere, after which preferences start to yield
+HESITATION = 1.0  # s of getting nowhere, after which a robot that can wedge looks for a way out
+PATIENCE = 4.0  # s of the same, after which preferences start to yield
 STUCK = 8.0  # s of the same, after which it tries to escape
 
 
@@ -53,21 +55,20 @@ class Lookahead:
         return self._both_values(states).sum(axis=1)
 
     def act(self, at: Situation, last: Velocity, rng: np.random.Generator | None) -> Choice:
-        waited = max(0.0, at.scene.stalled - math.pi / self.task.limits[1]) / self.task.period
-        ahead = imagine(self._model_for(at), at, np.array([last]))
-        heed = self._heed(at)
-        later = ahead.discounts[0] * (self._both_values(ahead.states[0]) @ (1, heed))
-        # Time already spent in one spot shows that it was overvalued: a false peak to dither on.
-        later -= ahead.stays[0] * np.abs(later) * (1 - self.task.discount**waited)
-        values, fatal = ahead.returns[0] + heed * ahead.felt[0] + later, ahead.fatal[0]
-        if self._delay_in_passing(at) > STUCK and waited * self.task.period > PATIENCE / 2:
-            # Wedged. Any move beats staying; failing that, it turns one way for long enough to find one.
-            turns = ahead.commands[0, :, 1] * (-1) ** (at.scene.stalled // PATIENCE) / self.task.limits[1]
-            values = np.where(ahead.stays[0], values.min() - 2 + turns, values)
-        best = int(np.argmax(ahead.clearance[0] if fatal.all() else np.where(fatal, -np.inf, values)))
-        if rng is not None and self.whim is not None and not fatal[self.whim]:
+        model = self._model_for(at)
+        ahead = imagine(model, at, np.array([last]))
+        commands, values, barred = ahead.commands[0], self._worth(at, ahead), ahead.fatal[0]
+        wary = can_wedge(at) and not self.task.fixed_speed
+        if wary:
+            hasty = rash(at, self.model.response, last, commands, MARGIN + model.spare) & ~ahead.arrives[0]
+            barred = barred if (barred | hasty).all() else barred | hasty
+        best = int(np.argmax(ahead.clearance[0] if barred.all() else np.where(barred, -np.inf, values)))
+        if rng is not None and self.whim is not None and not barred[self.whim]:
             best = self.whim
-        return Choice(Velocity(*ahead.commands[0, best].tolist()), ahead.commands[0], values)
+        command = Velocity(*commands[best].tolist())
+        if wary and self._delay_in_passing(at) > HESITATION:
+            command = way_out(at, command, self.task.limits)
+        return Choice(command, commands, values)
 
     def arrays(self) -> dict[str, Array]:
         response, preferences = self.model.response, self.model.preferences
@@ -81,6 +82,20 @@ class Lookahead:
 
     def _both_values(self, states: Array) -> Array:
         return self._store.weights(states) @ self.values if len(self.states) else np.zeros((len(states), 2))
+
+    def _worth(self, at: Situation, ahead: Prospects) -> Array:
+        """Q of each action at the one pose of `at`."""
+        waited = max(0.0, at.scene.stalled - math.pi / self.task.limits[1]) / self.task.period
+        heed = self._heed(at)
+        later = ahead.discounts[0] * (self._both_values(ahead.states[0]) @ (1, heed))
+        # Time already spent in one spot shows that it was overvalued: a false peak to dither on.
+        later -= ahead.stays[0] * np.abs(later) * (1 - self.task.discount**waited)
+        values = ahead.returns[0] + heed * ahead.felt[0] + later
+        if self._delay_in_passing(at) > STUCK and waited * self.task.period > PATIENCE / 2:
+            # Wedged. Any move beats staying; failing that, it turns one way for long enough to find one.
+            turns = ahead.commands[0, :, 1] * (-1) ** (at.scene.stalled // PATIENCE) / self.task.limits[1]
+            values = np.where(ahead.stays[0], values.min() - 2 + turns, values)
+        return values
 
     def _model_for(self, at: Situation) -> Model:
         stuck_for = self._delay_in_passing(at) - STUCK

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from smart_rl.learning.preferences import Preferences
+from smart_rl.learning.wedging import can_wedge, nosed_in
 from smart_rl.robot.body import MARGIN, TICK, Response, ramp, roll
 from smart_rl.robot.geometry import Array
 from smart_rl.tasks.scene import SPOT, Situation
@@ -86,7 +87,9 @@ def imagine(model: Model, at: Situation, last: Array) -> Prospects:
     spare = clearance[:, :, 1:].min(axis=2) - MARGIN - model.spare
     risk = np.clip(1 - spare / _NEAR_MISS, 0, 1) * task.fixed_speed
     last_poses = along.take(slice(checks - 1, None, checks))
-    goes_on = ~ended.any(axis=2) & ~_nosed_in(last_poses, MARGIN + model.spare).reshape(shape[:2])
+    goes_on = ~ended.any(axis=2)
+    if can_wedge(at):
+        goes_on &= ~nosed_in(last_poses, MARGIN + model.spare).reshape(shape[:2])
     return Prospects(
         commands=commands,
         states=task.state(last_poses).reshape(*shape[:2], -1),
@@ -98,16 +101,6 @@ def imagine(model: Model, at: Situation, last: Array) -> Prospects:
         clearance=clearance.min(axis=2),
         stays=np.linalg.norm(poses[:, :, -1, :2] - at.poses[:, None, :2], axis=2) < SPOT / 2,
     )
-
-
-def _nosed_in(at: Situation, margin: float) -> Array:
-    """Whether an obstacle ahead leaves the corners no room to turn, for a robot that may not back away."""
-    footprint = at.robot.footprint
-    if footprint.is_round or at.scene.sees_behind:
-        return np.zeros(len(at.poses), dtype=bool)
-    clearance, bearing = at.nearest
-    in_front = np.abs(bearing) < np.arctan2(footprint.half_width + margin, footprint.front)
-    return in_front & (clearance < footprint.reach - footprint.front + margin)
 
 
 def _one_earlier(first: Array, path: Array) -> Array:
