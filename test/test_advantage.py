@@ -29,7 +29,7 @@ def test_doomed_steps_have_little_say():
 
 def test_only_practice_goes_beyond_the_actions_tried():
     near, advantages = around(0.0, 0.2), np.array([0.0, 1.0])
-    assert near.bold_action(advantages).item() == pytest.approx(0.3)
+    assert near.uphill(advantages)[1].item() == pytest.approx(0.3)
     assert 0.1 < near.vote(advantages, CANDIDATES)[0].item() < 0.2
 
 

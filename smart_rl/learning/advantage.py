@@ -41,15 +41,14 @@ class Neighbours:
         return replace(self, shares=_shares(self.shares * (standing + 3e-3)))
 
     def uphill(self, advantages: Array) -> tuple[Array, Array]:
-        """The slope of advantage on action, and the best action within reach; both (n, 1 or 2)."""
+        """The slope of advantage on action, and the best action within reach; both (n, 1 or 2).
+
+        That action may lie beyond all that were tried, as practice needs.
+        """
         mean, variance, average, covary = self._moments
         covariance = np.column_stack([matrix @ advantages for matrix in covary])
         spread = _deviation(average @ advantages**2 - (average @ advantages) ** 2)
         return covariance / variance, mean + REACH * covariance / spread[:, None]
-
-    def bold_action(self, advantages: Array) -> Array:
-        """The usual action, moved uphill. It may lie beyond all that were tried, as practice needs."""
-        return _mean(self.shares * (1 + REACH * self._scores(advantages)), self.actions)
 
     def vote(self, advantages: Array, candidates: Array) -> tuple[Array, Array]:
         """At one state: the action that good steps agree on most, and the support of each of `candidates`.

@@ -83,7 +83,7 @@ class QPolicy:
             near = Neighbours.of(*self._store.neighbors(state), self.actions).favouring(self.values)
             action, support = near.vote(self.advantages, grid)
             if rng is not None and self.waves.any():
-                action = near.bold_action(self.hopes)
+                _, action = near.uphill(self.hopes)
         if rng is not None and self.whim is not None:
             action = grid[None, self.whim]
         action = explored(task, at, allowed(task, action), self.waves, rng)
