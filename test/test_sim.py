@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from smart_rl.errors import UserError
 from smart_rl.experiments.evaluation import best_seconds
 from smart_rl.robot.body import Response, ramp, roll
 from smart_rl.robot.description import load_robot
@@ -13,7 +14,7 @@ from smart_rl.robot.geometry import Pose, Velocity
 from smart_rl.settings import Physics
 from smart_rl.sim.judge import judge
 from smart_rl.sim.optimum import least_seconds
-from smart_rl.sim.scenarios import Scenario
+from smart_rl.sim.scenarios import Scenario, make_stage
 from smart_rl.sim.simulator import Simulator
 from smart_rl.sim.world import World
 
@@ -47,6 +48,21 @@ def test_a_goal_reached_only_by_odometry_is_no_success(make_arena):
     assert judge(task, Outcome.SUCCESS, scenario, Pose(2.8), False) is Outcome.SUCCESS
     assert judge(task, Outcome.SUCCESS, scenario, Pose(2.7), False) is Outcome.FAILURE
     assert judge(task, Outcome.SUCCESS, scenario, Pose(2.8), True) is Outcome.COLLISION
+
+
+def test_a_generated_world_leaves_room_for_a_given_start_and_goal(make_arena):
+    task, start, goal = make_arena("navigate").task, Pose(2.0, 2.0), Pose(5.0, 4.0)
+    stage = make_stage(task, task.default_aim(), start=start, goal=goal)
+    for seed in range(15):
+        world = stage(np.random.default_rng(seed)).world
+        assert min(world.clearance(pose, task.robot.footprint) for pose in (start, goal)) > 0
+
+
+@pytest.mark.parametrize("label", ["start", "goal"])
+def test_a_pose_outside_a_generated_room_is_refused(make_arena, label):
+    task = make_arena("navigate").task
+    with pytest.raises(UserError, match=rf"the {label} \(-3, 2\) is outside"):
+        make_stage(task, task.default_aim(), **{label: Pose(-3.0, 2.0)})(np.random.default_rng(0))
 
 
 def test_the_optimum_on_open_ground_is_the_straight_line(make_arena):

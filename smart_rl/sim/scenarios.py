@@ -10,6 +10,7 @@ import numpy as np
 
 from smart_rl.errors import UserError, unknown_name
 from smart_rl.robot.episode import Aim
+from smart_rl.robot.footprint import Footprint
 from smart_rl.robot.geometry import Array, Pose
 from smart_rl.sim.floor import Floor
 from smart_rl.sim.opponent import Opponent
@@ -19,6 +20,7 @@ from smart_rl.tasks.task import Task
 ROOM = 7.0  # m
 ARENA = 5.0  # m
 CORRIDOR_WIDTH = 2.0  # m
+_REDRAWS = 30
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def make_stage(
 
     def draw(rng: np.random.Generator) -> Scenario:
         if floor is None:
-            drawn = WORLDS[name](rng, task, aim)
+            drawn = _with_room(lambda: WORLDS[name](rng, task, aim), start, goal, footprint)
         elif start and (goal or not task.goal):
             drawn = Scenario(floor.world, start)
         else:
@@ -73,6 +75,22 @@ def make_stage(
         return replace(drawn, start=start or drawn.start, goal=chosen if task.goal else None)
 
     return draw
+
+
+def _with_room(
+    draw: Callable[[], Scenario], start: Pose | None, goal: Pose | None, footprint: Footprint
+) -> Scenario:
+    """Draws until the world has room for the poses that were given."""
+    for _ in range(_REDRAWS):
+        drawn = draw()
+        given = (("start", start, footprint), ("goal", goal, Footprint(radius=footprint.half_width)))
+        unfit = [(label, pose) for label, pose, body in given if pose and not drawn.world.holds(pose, body)]
+        if not unfit:
+            return drawn
+    label, pose = unfit[0]
+    raise UserError(
+        f"the {label} ({pose.x:g}, {pose.y:g}) is outside the generated world, or on an obstacle. Move it."
+    )
 
 
 def corridor(rng: np.random.Generator, task: Task, aim: Aim) -> Scenario:

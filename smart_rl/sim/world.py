@@ -71,6 +71,13 @@ class World:
         points = _points_along(first[close], last[close], 0.01)
         return min(float(footprint.distances(np.array([pose]), points).min()), 0.05)
 
+    def holds(self, pose: Pose, footprint: Footprint) -> bool:
+        """Whether a body there touches nothing, and is within the span of the walls, if there are any."""
+        place, ends = np.array(pose[:2]), self.walls.reshape(-1, 2)
+        within = (place > ends).any(axis=0).all() and (place < ends).any(axis=0).all()
+        in_pillar = (np.hypot(*(self.pillars[:, :2] - place).T) < self.pillars[:, 2]).any()
+        return bool((within or not len(ends)) and not in_pillar and self.clearance(pose, footprint) > 0)
+
     def _near(self, pose: Pose, reach: float) -> tuple[Array, Array]:
         first, last = self.segments
         if len(first) <= _CROP_ABOVE:
