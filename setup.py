@@ -51,7 +51,7 @@ setup(
         "ros-jazzy": ros_wheels("ros-jazzy", "7.1.6", "5.3.6"),
         "bags": ["rosbags>=0.11.9", "lz4", "backports.zstd; python_version < '3.14'"],
         "gym": ["gymnasium>=1.0"],
-        "bench": ["dask[distributed]", "ir-sim>=2.12", "stable-baselines3>=2.7"],
+        "bench": ["dask[distributed]", "ir-sim>=2.12", "optuna", "stable-baselines3>=2.7"],
         "test": ["hypothesis", "pytest"],
         "dev": ["import-linter", "mypy", "pytest-xdist", "ruff", "types-PyYAML"],
     },

@@ -29,7 +29,7 @@ ENTRANTS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "obstacle": {
         "lookahead": {"glimpse": GLIMPSE},
-        "hedger": {},
+        "hedger": {"exploration": 0.2},
         "sac": {"updates": 8, "scale": 1.0, "entropy": 0.03},
     },
     "navigate": {
@@ -52,13 +52,14 @@ def best_times(task: str, seed: int, episodes: int = EPISODES) -> list[float | N
     return [trial.episode.summary.seconds if trial.outcome is Outcome.SUCCESS else None for trial in trials]
 
 
-def ours(arena: Arena, demos: int = 3, glimpse: int = 0) -> Entrant:
+def ours(arena: Arena, demos: int = 3, glimpse: int = 0, **settings: Any) -> Entrant:
     """With `glimpse`, the first demonstration is ended after that many steps, as a user may end it."""
 
     def end_early(simulator: Simulator, loop: Loop, inputs: Inputs) -> None:
         if simulator.time >= glimpse * arena.task.period:
             loop.end_episode()
 
+    arena = replace(arena, settings=replace(arena.settings, **settings))
     training = Training(replace(arena, operator=end_early))
     if glimpse:
         yield training.show("sloppy"), lambda: training.policy

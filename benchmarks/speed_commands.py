@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-import resource
 import runpy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import smart_rl
+from benchmarks import speed_live
 from benchmarks.common import ROOT, SHARED_DATA, Bench, cpu_seconds, lacking
 from benchmarks.speed_scaling import TASK, metered, stock
-from smart_rl.ros.processes import Child, node_command, private_domain
 from smart_rl.store.skill import Skill
 
 SKILLS = {"small": 1_000, "large": 50_000}  # steps
@@ -69,35 +68,14 @@ def api(path: Path) -> dict[str, float]:
     return {name: cpu_seconds(call, repeats=2) for name, call in calls.items()}
 
 
-def node(skill: Path) -> dict[str, Any]:
-    """The learner node from start to exit, running the skill for five episodes of the simulator node's."""
-    learning = {"skill": skill, "use_sim_time": True, "learn": False, "start_driving": True}
-    summary = skill.with_suffix(".json")
-    simulating = {"skill": skill, "episodes": 5, "rematch": False, "stay": False, "summary": summary}
-    with private_domain() as environment:
-        learner, simulator = (
-            Child(name, node_command(name, parameters), environment, skill.with_suffix(f".{name}.log"))
-            for name, parameters in (("learner", learning), ("simulator", simulating))
-        )
-        with learner:
-            with simulator:
-                simulator.wait(learner)
-            before = _children_seconds()  # a child is counted once it has ended
-    # An interrupted simulator also exits with 0, so its summary is the proof of the work.
-    return {"cpu_seconds": _children_seconds() - before, "summary": json.loads(summary.read_text())}
-
-
-def _children_seconds() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
-
-
 def run(bench: Bench) -> dict[str, Any]:
     with TemporaryDirectory() as name:
         folder = Path(name)
         figures: dict[str, Any] = {
             "help": help_time(),
             "new-task": command("new-task", folder / "new.yaml", "--from", TASK)[0],
+            "demo": command("demo", "--no-ros")[0],
+            "paper --quick": command("paper", "--quick", "--jobs", 1, "--out", folder / "paper")[0],
             "import": lacking("rosbags") or made_up_bags(folder),
             "import_recorded": lacking("rosbags", "bags")
             or [
@@ -111,6 +89,8 @@ def run(bench: Bench) -> dict[str, Any]:
                 "steps": steps,
                 "commands": commands(path),
                 "api_seconds": api(path),
-                "node": lacking("rclpy") or node(path),
+                "node": lacking("rclpy") or speed_live.node(path),
+                "companions": lacking("rclpy") or speed_live.companions(path),
+                "play": speed_live.play(path),
             }
     return figures
