@@ -16,6 +16,7 @@ BENCHMARKS = [
     "race",
     "ablations",
     "barn",
+    "barn_gazebo",
     "speed",
     "speed_commands",
     "speed_scaling",

@@ -20,6 +20,7 @@ from smart_rl.robot.geometry import Pose
 from smart_rl.settings import Physics
 from smart_rl.sim.scenarios import make_stage
 
+SEEDS = 5
 FOLDER = SHARED_DATA / "barn"
 START, GOAL = Pose(-2.25, 3.0, 1.57), Pose(-2.25, 13.0)
 GOAL_RADIUS, TIME_LIMIT, TOP_SPEED = 1.0, 100.0, 2.0
@@ -53,21 +54,18 @@ def courses(arena: Arena) -> list[tuple[Arena, int]]:
     ]
 
 
-def tour(seed: int) -> dict[str, Any]:
-    training, lengths = taught(seed), worlds()
-    runs = []
-    for arena, number in courses(training.arena):
-        trial = arena.run(Stream.EVALUATION, number, training.policy)
-        summary, success = trial.episode.summary, trial.outcome is Outcome.SUCCESS
-        runs.append(
-            {
-                "world": number,
-                "outcome": trial.outcome.value,
-                "seconds": summary.seconds,
-                "interventions": summary.interventions,
-                "score": score(success, summary.seconds, lengths[number]),
-            }
-        )
+def tally(results: list[tuple[Outcome, Any]]) -> dict[str, Any]:
+    """From each world's outcome, and a record of its `seconds` and `interventions`."""
+    runs = [
+        {
+            "world": number,
+            "outcome": outcome.value,
+            "seconds": record.seconds,
+            "interventions": record.interventions,
+            "score": score(outcome is Outcome.SUCCESS, record.seconds, length),
+        }
+        for (number, length), (outcome, record) in zip(worlds().items(), results, strict=True)
+    ]
     return {
         "success": np.mean([one["outcome"] == "success" for one in runs]),
         "score": np.mean([one["score"] for one in runs]),
@@ -75,5 +73,13 @@ def tour(seed: int) -> dict[str, Any]:
     }
 
 
+def tour(seed: int) -> dict[str, Any]:
+    training = taught(seed)
+    trials = (
+        arena.run(Stream.EVALUATION, number, training.policy) for arena, number in courses(training.arena)
+    )
+    return tally([(trial.outcome, trial.episode.summary) for trial in trials])
+
+
 def run(bench: Bench) -> Any:
-    return lacking(data="barn") or bench.each_kept(tour, [(seed,) for seed in bench.seeds[:5]])
+    return lacking(data="barn") or bench.each_kept(tour, [(seed,) for seed in bench.seeds[:SEEDS]])

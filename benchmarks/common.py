@@ -67,11 +67,13 @@ def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
 def lacking(module: str = "", data: str = "") -> dict[str, str] | None:
     """What stands in for a figure that needs an absent `module` or folder of `data`; None if all is there."""
     if module and find_spec(module) is None:
-        reason = f"{module} is not installed; pip install -e '.[bench]'"
-    elif data and not (SHARED_DATA / data).exists():
-        reason = f"../shared/data/{data} is absent"
-    else:
-        return None
+        return skipped(f"{module} is not installed; pip install -e '.[bench]'")
+    if data and not (SHARED_DATA / data).exists():
+        return skipped(f"../shared/data/{data} is absent")
+    return None
+
+
+def skipped(reason: str) -> dict[str, str]:
     click.echo(f"Skipped: {reason}", err=True)
     return {"skipped": reason}
 

@@ -61,9 +61,13 @@ def ablations(results: Row) -> Iterator[Row]:
     yield at_most("navigate: time over the formula's", own / other, 1)
 
 
-def barn(results: list[Row]) -> Iterator[Row]:
-    yield at_least("BARN: success", mean(run["success"] for run in results), 0.99)
-    yield at_least("BARN: score", mean(run["score"] for run in results), 0.49)
+def barn(results: list[Row], where: str = "BARN", success: float = 0.99) -> Iterator[Row]:
+    yield at_least(f"{where}: success", mean(run["success"] for run in results), success)
+    yield at_least(f"{where}: score", mean(run["score"] for run in results), 0.49)
+
+
+def barn_gazebo(results: list[Row]) -> Iterator[Row]:
+    return barn(results, "BARN in Gazebo", 0.98)
 
 
 def speed(results: Row) -> Iterator[Row]:
@@ -92,7 +96,7 @@ def speed_scaling(results: list[Row]) -> Iterator[Row]:
 
 
 def judged(results: Row) -> list[Row]:
-    parts = (race, ablations, barn, speed, speed_commands, speed_scaling)
+    parts = (race, ablations, barn, barn_gazebo, speed, speed_commands, speed_scaling)
     return [
         row for part in parts if measured(results.get(part.__name__)) for row in part(results[part.__name__])
     ]
