@@ -22,6 +22,7 @@ from smart_rl.sim.scenarios import make_stage
 
 EPISODES = 200
 RAMMINGS = 1000
+BASES = (Physics(), Physics(delay=0.1), Physics(lag=0.01))
 LESSONS = {"hedger": (10, 40), "lookahead": (3, 0)}  # episodes shown, and practised
 
 
@@ -76,14 +77,14 @@ def at_walls(readings: Readings) -> tuple[float, float]:
 
 
 def ramming(seed: int, robot: str, episodes: int) -> dict[str, int]:
-    """Ten-second episodes in the generated rooms, every other one with commands 0.1 s late."""
+    """Ten-second episodes in the generated rooms, on each of `BASES` in turn."""
     arena = arena_for("navigate", seed, robot)
     task = arena.task
     # No route is planned, which this teacher would ignore anyway.
     task = replace(task, features=task.features[1:], rewards=replace(task.rewards, terms=()))
     task = replace(task, time_limit=10, limit_stretches=False)
     trials = [
-        replace(arena, task=task, physics=Physics(delay=0.1 * (number % 2))).run(
+        replace(arena, task=task, physics=BASES[number % len(BASES)]).run(
             Stream.EVALUATION, number, f"{__name__}:at_walls"
         )
         for number in range(episodes)

@@ -11,7 +11,9 @@ from smart_rl.robot.episode import Outcome, Rule
 from smart_rl.robot.geometry import STILL, Pose, Velocity
 from smart_rl.robot.scan import Scan
 from smart_rl.settings import Physics
+from smart_rl.sim.scenarios import Scenario
 from smart_rl.sim.simulator import Simulator
+from smart_rl.sim.world import World
 
 ROBOTS = sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
@@ -37,6 +39,21 @@ def test_the_stop_comes_sooner_for_a_base_that_proves_sluggish(physics):
     rig.run(10, teleop=Velocity(0.5, 0.0))
     assert rig.simulator.pose.x > 1.7
     assert not rig.simulator.collided
+
+
+def weave(readings):
+    return 2.0, 3 * np.sign(np.sin(3 * readings["goal_distance"])) - 2 * readings["heading"]
+
+
+@pytest.mark.parametrize("seed", [36, 94, 155, 156])  # in each, a path that allows for lag misses the post
+def test_a_fast_base_with_no_lag_does_not_cut_a_corner(make_arena, seed):
+    arena = make_arena("navigate", "jackal", physics=Physics(lag=0.01))
+    places = np.random.default_rng(seed).uniform((1.5, -1.5), (7, 1.5), (6, 2))
+    posts = Scenario(World(pillars=np.column_stack([places, np.full(6, 0.1)])), Pose(), Pose(9.0))
+    arena = replace(arena, task=arena.task.ending_at(None, 4), stage=lambda rng: posts)
+    trial = arena.run(Stream.EVALUATION, 0, "test_safety:weave")
+    assert trial.outcome is Outcome.TIMEOUT
+    assert trial.episode.summary.interventions
 
 
 def test_the_same_teacher_crashes_without_the_stop(make_arena):

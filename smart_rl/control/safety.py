@@ -17,7 +17,7 @@ _DELAYS = range(2, 11)  # ticks that a command may take to reach the wheels; the
 _AT_REST = (0.02, 0.05)  # m/s, rad/s; less is noise, which must not pin a robot that stands near a wall
 _SHORT_STOP = 0.35  # m; a longer stop can curl round an obstacle, onto the side that the lidar cannot see
 _DEPTH = 0.3  # m that obstacles are then taken to extend behind their visible face
-_BODY = Response()
+_BODY, _CRISP = Response(), Response(lag=0.01)
 _FOLLOWING = 1 - math.exp(-TICK / _BODY.lag)
 _SETTLING = 3 * _BODY.lag
 
@@ -96,22 +96,23 @@ class Guard:
             points = _with_depth(points, min(distance - _SHORT_STOP, _DEPTH))
         seconds = max(braking, abs(drive.turn) / robot.turn_acceleration) + _SETTLING
         in_flight = np.array([drives[tick] for tick in range(-late, 0)])
-        gaps = footprint.distances(self._stopping_paths(in_flight, drive, senses.velocity, seconds), points)
+        paths = self._stopping_paths(distance > _SHORT_STOP, in_flight, drive, senses.velocity, seconds)
+        gaps = footprint.distances(paths, points)
         # A point that is already inside the margin only forbids moves that close in on it.
         allowed = np.minimum(MARGIN, footprint.distance(points[:, 0], points[:, 1]) - 1e-6)
         return bool((gaps >= allowed).all())
 
-    def _stopping_paths(self, in_flight: Array, drive: Velocity, velocity: Velocity, seconds: float) -> Array:
+    def _stopping_paths(
+        self, is_long: bool, in_flight: Array, drive: Velocity, velocity: Velocity, seconds: float
+    ) -> Array:
         """Poses on one more tick of `drive` and then the brakes: for a prompt base, and a late one."""
         times = np.arange(seconds / TICK + len(in_flight)) * TICK
         prompt = ramp(self._robot, np.array(drive), np.zeros(2), times)
         delayed = np.concatenate([in_flight, prompt[: -len(in_flight)]])
-        return roll(
-            _BODY,
-            np.zeros(3),
-            np.where(np.abs(velocity) < _AT_REST, 0, velocity),
-            np.stack([prompt, delayed]),
-        )[0].reshape(-1, 3)
+        start = np.zeros(3), np.where(np.abs(velocity) < _AT_REST, 0, velocity)
+        paths = roll(_BODY, *start, np.stack([prompt, delayed]))[0].reshape(-1, 3)
+        # Wheels that follow at once turn sooner, and at speed that cuts a corner by more than the margin.
+        return np.vstack([paths, roll(_CRISP, *start, prompt)[0]]) if is_long else paths
 
 
 def _with_depth(points: Array, depth: float) -> Array:
