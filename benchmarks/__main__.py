@@ -45,7 +45,7 @@ def workers(jobs: int, dask: str) -> Iterator[None]:
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "peer_sweep"]))
 @click.option("--seeds", default=10, help="How many seeds.")
-@click.option("--first-seed", default=5000, help="Settings were chosen on seeds below 1000.")
+@click.option("--first-seed", default=6000, help="Settings were chosen on seeds below 1000.")
 @click.option("--jobs", default=1, help="Processes.")
 @click.option("--dask", default="", metavar="local|ADDRESS", help="Run seeds on a Dask cluster.")
 @click.option("--resume", is_flag=True, help="Reuse the runs in build/runs, even if the code has changed.")

@@ -11,7 +11,7 @@ from smart_rl.experiments.trials import Stream
 from smart_rl.learning.learners import learn, restore
 from smart_rl.learning.response import fit_response
 from smart_rl.robot.episode import Outcome
-from smart_rl.robot.geometry import Pose, Velocity
+from smart_rl.robot.geometry import STILL, Pose, Velocity
 from smart_rl.settings import Physics, Settings
 from smart_rl.sim.scenarios import Scenario
 from smart_rl.sim.world import World
@@ -39,6 +39,22 @@ def test_the_response_of_a_late_body_with_a_weak_wheel_is_recovered(make_arena):
     response = fit_response(arena.task.robot, after_three_demonstrations(arena).episodes)
     assert response.lag + response.delay == pytest.approx(0.35, abs=0.06)
     assert np.array(response.gain) == pytest.approx(np.array([[0.85, 0.03], [0.75, 0.85]]), abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("physics", "lateness"),
+    [(Physics(lag=0.01), 0.05), (Physics(delay=0.1), 0.25), (Physics(delay=0.3), 0.45)],
+)
+def test_a_skill_takes_the_timing_of_the_base_that_it_drives(make_arena, physics, lateness):
+    arena = make_arena("navigate", "jackal", physics=Physics(delay=0.1))
+    policy = after_three_demonstrations(arena).policy
+    loop, simulator = replace(arena, physics=physics).begin(Stream.EVALUATION, 0, policy)
+    while loop.attempt:
+        simulator.step(loop.tick(simulator.time, simulator.inputs()).command or STILL)
+    response = loop.policy.model.response
+    assert response.lag + response.delay == pytest.approx(lateness, abs=0.06)
+    assert response.gain == policy.model.response.gain
+    assert (loop.policy is policy) == (physics == arena.physics)
 
 
 def test_phase_two_is_no_faster_than_the_person_who_taught():

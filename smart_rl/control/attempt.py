@@ -6,12 +6,13 @@ import math
 from dataclasses import replace
 
 from smart_rl.control.hazards import find_hazard, hazard_arc
-from smart_rl.robot.episode import Aim, Driver, Observation, Outcome, Recording, Rule, Step, record
+from smart_rl.robot.episode import Aim, Columns, Driver, Observation, Outcome, Recording, Rule, Step, record
 from smart_rl.robot.geometry import STILL, Array, Pose, Velocity
 from smart_rl.tasks.scene import Situation
 from smart_rl.tasks.task import Task
 
 _PATIENCE = 4  # a person is allowed this many times the task's time limit
+_REVIEWS = (12, 30, 100)  # steps
 
 
 class Attempt:
@@ -49,6 +50,10 @@ class Attempt:
         self._steps.append(Step(seen, driver))
         self.situation = self._tracker.observe(seen)
         return self.situation
+
+    def review(self) -> Columns | None:
+        """The steps so far, a few times early in the episode; else None."""
+        return Columns.of(self._steps) if len(self._steps) in _REVIEWS else None
 
     def pause(self) -> None:
         """The step in progress is broken by a gap in the senses, so nothing is learned from it."""

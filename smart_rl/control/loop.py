@@ -18,7 +18,7 @@ from smart_rl.control.practice import Practice
 from smart_rl.control.safety import Guard
 from smart_rl.control.series import Series
 from smart_rl.control.teachers import Readings, command_of, make_teacher
-from smart_rl.learning.policy import Choice, Policy
+from smart_rl.learning.policy import Choice, ModelsBody, Policy
 from smart_rl.robot.episode import Aim, Driver, Outcome, Rule, Summary
 from smart_rl.robot.geometry import STILL, Pose, Velocity
 from smart_rl.settings import Conduct, Settings
@@ -195,6 +195,10 @@ class Loop:
             return person
         if self._undecided:
             self._decided, self._undecided = self._decide(driver, self._undecided), None
+            if driver is Driver.LEARNER and (driven := self.attempt.review()):
+                self.policy = (
+                    self.policy.retimed(driven) if isinstance(self.policy, ModelsBody) else self.policy
+                )
         return person if driver is Driver.PERSON else self._decided
 
     def _step_if_due(self, attempt: Attempt) -> None:

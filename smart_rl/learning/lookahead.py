@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,11 +20,11 @@ from smart_rl.learning.policy import Choice, Policy, Readiness
 from smart_rl.learning.preferences import Preferences, fit_preferences, judged_steps
 from smart_rl.learning.readiness import of_scenes
 from smart_rl.learning.rehearsal import Rehearsal, rehearse
-from smart_rl.learning.response import fit_response
+from smart_rl.learning.response import fit_response, retimed
 from smart_rl.learning.transitions import Transitions
 from smart_rl.learning.wedging import can_wedge, rash, way_out
 from smart_rl.robot.body import MARGIN, Response
-from smart_rl.robot.episode import Episode
+from smart_rl.robot.episode import Columns, Episode
 from smart_rl.robot.geometry import Array, Velocity
 from smart_rl.settings import Settings
 from smart_rl.tasks.scene import NEARBY, Situation
@@ -69,6 +69,11 @@ class Lookahead:
         if wary and self._delay_in_passing(at) > HESITATION:
             command = way_out(at, command, self.task.limits)
         return Choice(command, commands, values)
+
+    def retimed(self, driven: Columns) -> Lookahead:
+        response = retimed(self.model.response, self.task.robot, driven)
+        unchanged = response == self.model.response
+        return self if unchanged else replace(self, model=replace(self.model, response=response))
 
     def arrays(self) -> dict[str, Array]:
         response, preferences = self.model.response, self.model.preferences

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from smart_rl.robot.episode import Episode
+from smart_rl.robot.episode import Columns, Episode
 from smart_rl.robot.geometry import Array, Velocity
 from smart_rl.settings import Settings
 from smart_rl.tasks.scene import Situation
@@ -52,6 +52,14 @@ class Policy(Protocol):
 
     def arrays(self) -> dict[str, Array]:
         """Plain arrays from which its module's `restore` makes a policy that acts just as this one does."""
+
+
+@runtime_checkable
+class ModelsBody(Protocol):
+    """A policy that predicts how the base answers, and so must suit the base that it finds itself on."""
+
+    def retimed(self, driven: Columns) -> Policy:
+        """Itself, with the lag and delay that the episode so far shows. Nothing of this is stored."""
 
 
 class Learner(Protocol):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -16,12 +17,37 @@ RECENT = 150  # steps; few, so that a body that changes is soon believed
 _LAGS = (0.05, 0.1, 0.15, 0.25, 0.4)
 _DELAYS = (0, 1, 2, 3, 4, 6)  # ticks
 _PRIOR = 0.3  # the ideal body counts for this many steps at full command
+# A robot that was held, lifted or driven by something else must not teach that commands do nothing.
+_GAINS = np.array([[[0.5, -0.3], [-0.8, 0.4]], [[1.5, 0.3], [0.8, 1.5]]])
+_PLAINLY = 2.0  # times the error of the best timing
 
 
 def fit_response(robot: Robot, episodes: Sequence[Episode]) -> Response:
+    fits = _fits(robot, (episode.columns for episode in reversed(episodes)))
+    return min(fits, key=fits.__getitem__, default=Response())
+
+
+def retimed(response: Response, robot: Robot, driven: Columns) -> Response:
+    """`response`, with the lag and delay of the base in `driven` if those are plainly others.
+
+    A skill may have been taught on another base. One that expects a slower answer cuts corners.
+    """
+    fits = _fits(robot, [driven])
+    if not fits:
+        return response
+    best = min(fits, key=fits.__getitem__)
+    errors = (error for fit, error in fits.items() if (fit.lag, fit.delay) == (response.lag, response.delay))
+    differs = abs(best.lag + best.delay - response.lag - response.delay) > 1.5 * TICK
+    if differs and next(errors, np.inf) > _PLAINLY * fits[best]:
+        return replace(response, lag=best.lag, delay=best.delay)
+    return response
+
+
+def _fits(robot: Robot, newest_first: Iterable[Columns]) -> dict[Response, float]:
+    """For each lag and delay, the response with the best gain, and its error. Empty after little driving."""
     drives, spans, moves, ticks = [], [], [], 0
-    for episode in reversed(episodes):
-        drive, span, move = _evidence(robot, episode.columns)
+    for columns in newest_first:
+        drive, span, move = _evidence(robot, columns)
         drives.append(drive)
         spans.append(span + ticks)
         moves.append(move)
@@ -29,10 +55,10 @@ def fit_response(robot: Robot, episodes: Sequence[Episode]) -> Response:
         if sum(map(len, moves)) >= RECENT:
             break
     if sum(map(len, moves)) < 10:
-        return Response()
+        return {}
     limits = np.array([robot.max_speed, robot.max_turn_rate])
     drive, span, moved = np.vstack(drives) / limits, np.vstack(spans), np.vstack(moves) / limits
-    fits = []
+    fits = {}
     for lag, delay in product(_LAGS, _DELAYS):
         keep = np.exp(-TICK / lag)
         # The mean of each tick's first and last velocity, as `roll` has it.
@@ -42,12 +68,10 @@ def fit_response(robot: Robot, episodes: Sequence[Episode]) -> Response:
         expected = (total[span[:, 1]] - total[span[:, 0]]) / (span[:, 1:] - span[:, :1])
         prior = _PRIOR * np.eye(2)
         gain = np.linalg.solve(expected.T @ expected + prior, expected.T @ moved + prior).T
-        fits.append((float(np.abs(expected @ gain.T - moved).sum()), lag, delay, gain))
-    _, lag, delay, gain = min(fits, key=lambda fit: fit[0])
-    # A robot that was held, lifted or driven by something else must not teach that commands do nothing.
-    gain = np.clip(gain, [[0.5, -0.3], [-0.8, 0.4]], [[1.5, 0.3], [0.8, 1.5]]) * limits[:, None] / limits
-    (a, b), (c, d) = gain.tolist()
-    return Response(((a, b), (c, d)), lag, delay * TICK)
+        error = float(np.abs(expected @ gain.T - moved).sum())
+        (a, b), (c, d) = (gain.clip(*_GAINS) * limits[:, None] / limits).tolist()
+        fits[Response(((a, b), (c, d)), lag, delay * TICK)] = error
+    return fits
 
 
 def _evidence(robot: Robot, columns: Columns) -> tuple[Array, Array, Array]:
