@@ -34,7 +34,15 @@ ENTRANTS: dict[str, dict[str, dict[str, Any]]] = {
     },
     "navigate": {
         "lookahead": {"glimpse": GLIMPSE},
-        "sac": {"updates": 4, "discount": 0.93, "returns": 3, "target": -3.0, "entropy": 0.003},
+        "sac": {
+            "updates": 8,
+            "rate": 1e-3,
+            "discount": 0.95,
+            "scale": 1.0,
+            "entropy": 0.03,
+            "target": -2.0,
+            "batch": 64,
+        },
     },
 }
 
