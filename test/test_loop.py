@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from rig import FORWARD, Constant, Rig, moves
+from rig import FORWARD, Constant, Rig, moves, wall_at
 
 from smart_rl.control.authority import Phase, Refusal
 from smart_rl.robot.episode import Driver
 from smart_rl.robot.geometry import STILL, Pose, Velocity
-from smart_rl.sim.scenarios import doorways
+from smart_rl.sim.scenarios import Scenario, doorways
+from smart_rl.sim.world import World
 
 
 def driving(**options):
@@ -142,6 +143,24 @@ def test_practice_runs_back_and_forth_within_one_stretch():
     assert rig.outcomes == ["success"] * 3
     assert rig.simulator.pose.x == pytest.approx(8, abs=0.6)
     assert not moves(rig.run(1))
+
+
+@pytest.mark.parametrize("robot", ["generic", "turtlebot3_burger"])
+def test_practice_leaves_the_wall_after_a_safety_stop(robot):
+    walls = World(np.array([(-10, side, 20, side) for side in (-1.0, 1.0)]))
+    rig = Rig("corridor", robot, scenario=Scenario(walls, Pose(yaw=-0.7)), practice=2)
+    rig.hand_over(Velocity(0.2, 0.0)).loop.start_episode()
+    while not (rig.episodes and rig.loop.attempt) and rig.simulator.time < 40:
+        rig.run(0.05)
+    assert rig.outcomes == ["intervention"] and rig.loop.attempt
+    assert 0.2 < walls.clearance(rig.simulator.pose, rig.task.robot.footprint) < 0.5
+
+
+def test_practice_ends_if_the_robot_is_stopped_as_soon_as_it_starts():
+    rig = Rig("corridor", world=wall_at(0.25), practice=5).hand_over()
+    rig.loop.start_episode()
+    rig.run(10)
+    assert rig.outcomes == ["intervention"] and not rig.loop.status.running
 
 
 @pytest.mark.parametrize(

@@ -237,7 +237,7 @@ class Loop:
         return None if wanted is None or silent else command
 
     def _turn_round(self, practice: Practice) -> Velocity | None:
-        command = practice.command(self.senses.pose, self.senses.velocity)
+        command = practice.command(self._perception.now, self.senses.pose, self.senses.velocity)
         aim = practice.next_aim(self.senses.pose)
         if command is None and not self._series.why_not_start(aim):
             self._begin(aim)

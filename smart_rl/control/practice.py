@@ -11,6 +11,7 @@ from smart_rl.robot.episode import Aim
 from smart_rl.robot.geometry import Pose, Velocity, wrap
 
 _GIVE_UP = 30.0  # s of trying to turn round
+_BACKING, _BACKING_SECONDS = Velocity(-0.15, 0.0), 2.5
 
 
 class Practice:
@@ -21,10 +22,13 @@ class Practice:
         goal = first.aim.goal
         self._ends = [first.start, first.start.compose(goal)] if goal else []
         self._target = first.start
-        self._deadline = math.inf
+        self._deadline, self._backs_until = math.inf, -math.inf
 
-    def turn_round(self, now: float, pose: Pose, finished: Attempt) -> None:
-        """Make for the further end of the stretch."""
+    def turn_round(self, now: float, pose: Pose, finished: Attempt, stopped: bool) -> None:
+        """Make for the further end of the stretch, after backing up if the safety stop has `stopped` it."""
+        # Left beside what set the safety stop off, it would set it off again at once.
+        backs = stopped and finished.situation and finished.situation.scene.sees_behind
+        self._backs_until = now + _BACKING_SECONDS if backs else -math.inf
         walls = finished.situation.scene.walls if finished.situation else None
         if walls and self._aim.length:
             # From the walls as last seen, since odometry's heading drifts over many lengths.
@@ -40,8 +44,10 @@ class Practice:
     def is_stuck(self, now: float) -> bool:
         return now > self._deadline
 
-    def command(self, pose: Pose, velocity: Velocity) -> Velocity | None:
+    def command(self, now: float, pose: Pose, velocity: Velocity) -> Velocity | None:
         """The command that turns the robot; None once it is at rest, facing its target."""
+        if now < self._backs_until:
+            return _BACKING
         error = wrap(math.atan2(self._target.y - pose.y, self._target.x - pose.x) - pose.yaw)
         if abs(error) < 0.15 and abs(velocity.turn) < 0.3 and abs(velocity.speed) < 0.05:
             return None

@@ -14,6 +14,7 @@ from smart_rl.robot.episode import Aim, Driver, Outcome, Recording
 from smart_rl.tasks.task import Task
 
 _GOES_ON = (Outcome.SUCCESS, Outcome.FAILURE, Outcome.INTERVENTION, Outcome.TIMEOUT)
+_AT_ONCE = 1.0  # s; a robot that is stopped so soon is pinned, and more episodes would end the same way
 
 
 class Series:
@@ -52,7 +53,9 @@ class Series:
         facts["odometry_run"] = perception.odometry_run
         episode = attempt.finish(last, uuid.uuid4().hex[:12], outcome, reason, **facts)
         self._ledger.add(episode.summary)
-        if practice and practice.remaining and outcome in _GOES_ON:
-            practice.turn_round(perception.now, perception.senses.pose, attempt)
+        stopped = outcome is Outcome.INTERVENTION
+        pinned = stopped and episode.summary.seconds < _AT_ONCE
+        if practice and practice.remaining and outcome in _GOES_ON and not pinned:
+            practice.turn_round(perception.now, perception.senses.pose, attempt, stopped)
             self.practice = practice
         return episode
