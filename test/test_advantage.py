@@ -38,3 +38,9 @@ def test_the_slope_is_that_of_a_regression_on_the_action():
     slope, best = around(*turns).uphill(3 * turns + 5)
     assert slope.item() == pytest.approx(3, rel=0.1)
     assert best.item() > 1
+
+
+@pytest.mark.parametrize("advantage", [0.0, 0.1, 0.3, -0.7])
+def test_where_no_action_is_better_the_usual_one_is_best(advantage):
+    _, best = around(0.1, 0.2, 0.6).uphill(np.full(3, advantage))
+    assert best.item() == pytest.approx(0.3)

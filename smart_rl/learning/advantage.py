@@ -47,7 +47,9 @@ class Neighbours:
         """
         mean, variance, average, covary = self._moments
         covariance = np.column_stack([matrix @ advantages for matrix in covary])
-        spread = _deviation(average @ advantages**2 - (average @ advantages) ** 2)
+        squares = average @ advantages**2
+        # Where all are alike, the difference is only rounding, and must not be divided by.
+        spread = _deviation(np.maximum(squares - (average @ advantages) ** 2, 1e-12 * squares))
         return covariance / variance, mean + REACH * covariance / spread[:, None]
 
     def vote(self, advantages: Array, candidates: Array) -> tuple[Array, Array]:
