@@ -156,6 +156,13 @@ def test_practice_leaves_the_wall_after_a_safety_stop(robot):
     assert 0.2 < walls.clearance(rig.simulator.pose, rig.task.robot.footprint) < 0.5
 
 
+def test_practice_backs_up_no_faster_than_the_learner_may_drive():
+    rig = Rig("corridor", world=wall_at(0.6), practice=2).hand_over()
+    rig.loop.set_policy(Constant(rig.task.capped(0.1)))
+    rig.loop.start_episode()
+    assert min(command.speed for command in filter(None, rig.run(8))) == pytest.approx(-0.1)
+
+
 def test_practice_ends_if_the_robot_is_stopped_as_soon_as_it_starts():
     rig = Rig("corridor", world=wall_at(0.25), practice=5).hand_over()
     rig.loop.start_episode()

@@ -121,7 +121,7 @@ class Loop:
         self.authority = authority
         attempt = self._begin(aim)
         if by_policy and self.conduct.practice > 1:
-            self._series.practice = Practice(self.task.robot, self.conduct.practice, attempt)
+            self._series.practice = Practice(self._learned.robot, self.conduct.practice, attempt)
 
     def mark_goal(self) -> None:
         if self.attempt is None:
@@ -163,6 +163,11 @@ class Loop:
     def resume(self) -> None:
         self.authority = self.authority.after(Event.RESUME)
 
+    @property
+    def _learned(self) -> Task:
+        """The task as whoever has control knows it, with their cap on speed."""
+        return self.policy.task if self.policy and self.authority.handed_over else self.task
+
     def _sense(self, now: float, inputs: Inputs) -> None:
         perception = self._perception
         perception.update(now, inputs)
@@ -195,10 +200,9 @@ class Loop:
             return person
         if self._undecided:
             self._decided, self._undecided = self._decide(driver, self._undecided), None
-            if driver is Driver.LEARNER and (driven := self.attempt.review()):
-                self.policy = (
-                    self.policy.retimed(driven) if isinstance(self.policy, ModelsBody) else self.policy
-                )
+            driven = self.attempt.review() if driver is Driver.LEARNER else None
+            if driven and isinstance(self.policy, ModelsBody):
+                self.policy = self.policy.retimed(driven)
         return person if driver is Driver.PERSON else self._decided
 
     def _step_if_due(self, attempt: Attempt) -> None:
@@ -256,8 +260,7 @@ class Loop:
             self.authority = self.authority.after(Event.END)
 
     def _begin(self, aim: Aim) -> Attempt:
-        learned = self.policy.task if self.policy and self.authority.handed_over else self.task
-        attempt = self._series.begin(aim, learned)
+        attempt = self._series.begin(aim, self._learned)
         self._effects.append(Cue.STARTED)
         return attempt
 

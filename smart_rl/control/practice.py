@@ -11,13 +11,14 @@ from smart_rl.robot.episode import Aim
 from smart_rl.robot.geometry import Pose, Velocity, wrap
 
 _GIVE_UP = 30.0  # s of trying to turn round
-_BACKING, _BACKING_SECONDS = Velocity(-0.15, 0.0), 2.5
+_BACKING_SPEED, _BACKING_SECONDS = 0.15, 2.5
 
 
 class Practice:
     def __init__(self, robot: Robot, episodes: int, first: Attempt) -> None:
         self.remaining = episodes - 1
         self._turn_rate = min(robot.max_turn_rate, 1.0)
+        self._backing = Velocity(-min(robot.max_speed, _BACKING_SPEED), 0.0)
         self._aim = first.aim
         goal = first.aim.goal
         self._ends = [first.start, first.start.compose(goal)] if goal else []
@@ -47,7 +48,7 @@ class Practice:
     def command(self, now: float, pose: Pose, velocity: Velocity) -> Velocity | None:
         """The command that turns the robot; None once it is at rest, facing its target."""
         if now < self._backs_until:
-            return _BACKING
+            return self._backing
         error = wrap(math.atan2(self._target.y - pose.y, self._target.x - pose.x) - pose.yaw)
         if abs(error) < 0.15 and abs(velocity.turn) < 0.3 and abs(velocity.speed) < 0.05:
             return None

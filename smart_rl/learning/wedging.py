@@ -57,9 +57,9 @@ def rash(at: Situation, response: Response, last: Velocity, commands: Array, mar
 
 
 def way_out(at: Situation, planned: Velocity, limits: Array) -> Velocity:
-    """For a robot that is getting nowhere: `planned`, unless it is cramped and that does not drive on.
+    """For a robot that is getting nowhere: `planned` if that drives on, or has room and does not dither.
 
-    Then it takes the best turn on the spot and straight run that ends with room to turn, or along the route.
+    Otherwise the best turn on the spot and straight run that ends with room to turn, or along the route.
     """
     route = at.scene.route
     if not route or MEASURES["goal_distance"].of(at)[0] < NEARBY:
