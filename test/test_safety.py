@@ -115,3 +115,11 @@ def test_a_scan_is_placed_by_its_stamp_where_the_clocks_agree(stamp, yaw):
         senses.add_odometry(time, Odometry(100 + time, Pose(yaw=time), STILL))
     senses.add_scan(0.2, StampedScan(stamp, Scan(np.full(360, np.inf))))
     assert senses.scan_pose.yaw == pytest.approx(yaw)
+
+
+@pytest.mark.parametrize("turn", [0.06, 0.1, 0.2])
+def test_what_drifts_slowly_into_the_blind_side_is_not_forgotten(turn):
+    rig = Rig("navigate", "jackal", world=World(pillars=np.array([[0.0, -0.33, 0.03]])))
+    rig.run(15, teleop=Velocity(0.0, turn))
+    assert rig.loop.status.rule is Rule.OBSTACLE
+    assert not rig.simulator.collided
