@@ -69,8 +69,7 @@ def imagine(model: Model, at: Situation, last: Array) -> Prospects:
     before = Situation(robot, at.scene, *earlier, ahead - stride * TICK)
 
     clearance = along.nearest[0].reshape(shape)
-    # From inside the margin, only closing in further is a collision.
-    hit = clearance < np.minimum(MARGIN + model.spare, at.nearest[0] - 0.001)[:, None, None]
+    hit = clearance < at.least_clearance(MARGIN + model.spare)[:, None, None]
     failed = task.failed(along).reshape(shape) & ~hit
     arrived = task.succeeded(along).reshape(shape) & ~hit & ~failed
     if not (task.goal and task.goal.stop):

@@ -53,7 +53,7 @@ def rash(at: Situation, response: Response, last: Velocity, commands: Array, mar
     braking = ramp(robot, committed[:, -1], np.zeros(2), np.arange(TICK, seconds, TICK))
     paths, _ = roll(response, at.poses, at.velocities, np.concatenate([committed, braking], axis=1))
     ends = _standing(at, paths[:, -1])
-    return nosed_in(ends, margin) | ~_is_clear(ends, at, margin)
+    return nosed_in(ends, margin) | (ends.nearest[0] < at.least_clearance(margin))
 
 
 def way_out(at: Situation, planned: Velocity, limits: Array) -> Velocity:
@@ -69,7 +69,7 @@ def way_out(at: Situation, planned: Velocity, limits: Array) -> Velocity:
         return planned
     (x, y, _), yaws = at.poses[0], at.poses[0, 2] + _TURNS
     ends = _standing(at, np.dstack([x + _RUNS * np.cos(yaws), y + _RUNS * np.sin(yaws), yaws]).reshape(-1, 3))
-    clear = _is_clear(ends, at, _TIGHTEST).reshape(yaws.shape)
+    clear = (ends.nearest[0] >= at.least_clearance(_TIGHTEST)).reshape(yaws.shape)
     for outward in (clear[_SIDE:, 0], clear[_SIDE::-1, 0]):
         np.logical_and.accumulate(outward, out=outward)
     reached = np.logical_and.accumulate(clear, axis=1).ravel()
@@ -87,11 +87,6 @@ def way_out(at: Situation, planned: Velocity, limits: Array) -> Velocity:
 
 def _standing(at: Situation, poses: Array) -> Situation:
     return replace(at, poses=poses, velocities=np.zeros((len(poses), 2)))
-
-
-def _is_clear(ends: Situation, start: Situation, margin: float) -> Array:
-    """From inside the margin, only closing in further is not."""
-    return ends.nearest[0] >= min(margin, start.nearest[0][0] - 0.001)
 
 
 def _room(at: Situation) -> Array:

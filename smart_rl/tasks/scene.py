@@ -83,6 +83,10 @@ class Situation:
         clearance = footprint.distance(ahead, left)
         return np.minimum(clearance, FAR), np.where(clearance < FAR, np.arctan2(left, ahead), 0.0)
 
+    def least_clearance(self, margin: float) -> Array:
+        """What a move from each pose must keep: `margin`, or from inside that, about what it has now."""
+        return np.minimum(margin, self.nearest[0] - 0.001)
+
     def nearest_to(self, ahead: float, left: float) -> tuple[Array, Array]:
         """How far ahead and to the left lies the point nearest to a spot that moves with the robot."""
         if not len(self.scene.points):
